@@ -1,0 +1,91 @@
+"""Where the package's own files are, and how results reach the disk."""
+
+import gzip
+import os
+import secrets
+import sys
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from inkdigit.errors import InkdigitError, UsageError
+
+ASSETS = Path(__file__).parent / "assets"
+PARTIAL_SUFFIX = ".partial"
+
+StrPath = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic_path(path: StrPath) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` only once the block has filled it."""
+    given = Path(path)
+    target = given.resolve()  # Write through a link rather than replace it.
+    scratch = target.with_name(f".{secrets.token_hex(6)}{PARTIAL_SUFFIX}")
+    try:
+        if given.exists() and not given.is_file():  # A pipe or /dev/null cannot be replaced.
+            yield given
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            with scratch.open("rb+") as file:
+                os.fsync(file.fileno())
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise InkdigitError(
+            f"Cannot write {path}: {error.strerror or error}. Free some space or use another place."
+        ) from error
+
+
+def write_file(path: StrPath, content: bytes | str) -> None:
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def read_file(path: StrPath) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise InkdigitError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+
+
+def read_unpacked(path: Path) -> bytes:
+    """A file's content, unpacked if it is gzipped."""
+    content = read_file(path)
+    try:
+        return gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
+    except (OSError, EOFError, zlib.error) as error:
+        raise InkdigitError(f"{path} is truncated or damaged. Copy it again.") from error
+
+
+@contextmanager
+def text_output(path: StrPath | None) -> Iterator[TextIO]:
+    """A file that appears whole or not at all, or standard output if there is no path."""
+    if path is None:
+        yield sys.stdout
+        return
+    with (
+        atomic_path(path) as scratch,
+        scratch.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        yield file
+
+
+def refuse_to_overwrite(out: StrPath | None, inputs: Iterable[StrPath]) -> None:
+    if out is None or not Path(out).is_file():
+        return
+    if any(Path(path).exists() and Path(out).samefile(path) for path in inputs):
+        raise UsageError(f"{out} is also an input. Write the results to another file.")
+
+
+def require_writable(path: StrPath) -> None:
+    if Path(path).is_dir():
+        raise UsageError(f"{path} is a folder. Give a file's name.")
+    nearest = next(folder for folder in Path(path).resolve().parents if folder.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InkdigitError(f"Cannot write {path}. Use another place.")
