@@ -1,0 +1,110 @@
+"""Tell ink from paper, and put a picture of one digit into MNIST form."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Grey = NDArray[np.uint8]  # [height, width]
+
+DIGIT_BOX = 20  # MNIST fits each digit into a box this size, and centres its mass in 28x28.
+MNIST_PEN = 0.1  # The width of MNIST's finer strokes, in digit heights.
+LONGEST_SIDE = 768  # Larger pictures of one digit are scaled down first.
+DARK_INK_PRIOR = 0.6  # On uneven paper, dark ink is by far the commoner.
+SQUARE = np.ones((3, 3), np.uint8)
+
+
+def resized(picture: Grey, scale: float) -> Grey:
+    height, width = picture.shape
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(picture, size, interpolation=method), np.uint8)
+
+
+def lightness_of_ink(picture: Grey) -> float:
+    """Positive for light ink on dark paper and negative for the reverse. 1 and -1 are sure."""
+    edge = np.sort(np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]]))
+    low, paper, high = edge[[len(edge) // 8, len(edge) // 2, len(edge) * 7 // 8]].tolist()
+    darkest, lightest, _, _ = cv2.minMaxLoc(picture)
+    tolerance = 0.15 * (lightest - darkest)
+    like_edge = cv2.countNonZero(cv2.inRange(picture, (paper - tolerance,), (paper + tolerance,)))
+    # An even edge that matches most of the picture is paper, and ink lies to one side of it.
+    above, below = lightest - paper, paper - darkest
+    if (
+        high - low <= tolerance
+        and like_edge > 0.5 * picture.size
+        and not 1 / 3 < (above + 1) / (below + 1) < 3
+    ):
+        return 1.0 if above > below else -1.0
+    # Otherwise ink is the rare extreme: the skew of each pixel against its neighbours' median.
+    small = resized(picture, min(1.0, (4096 / picture.size) ** 0.5))
+    difference = small.astype(np.float32) - cv2.medianBlur(small, max(3, min(small.shape) // 2 | 1))
+    cubes = difference * difference * difference
+    skew = float(cubes.sum() / (np.abs(cubes).sum() + 1e-6))
+    return max(-0.99, skew - DARK_INK_PRIOR)
+
+
+def ink_of(picture: Grey, light_ink: bool) -> Grey:
+    """How much ink each pixel of a picture of one digit holds."""
+    side = max(picture.shape) * 2 // 3 | 1  # Wider than any stroke.
+    kind = cv2.MORPH_TOPHAT if light_ink else cv2.MORPH_BLACKHAT
+    ink = cv2.morphologyEx(picture, kind, np.ones((side, side), np.uint8))
+    strong = ink[ink > cv2.threshold(ink, 0, 255, cv2.THRESH_OTSU)[0]]
+    if not strong.size:
+        return np.zeros_like(picture)
+    full = float(np.partition(strong, strong.size * 3 // 4)[strong.size * 3 // 4])
+    grain = 0.15 * full  # Fainter marks are the paper's own.
+    gain = 255 / (full - grain)
+    return np.asarray(cv2.addWeighted(ink, gain, ink, 0, -gain * grain), np.uint8)
+
+
+def to_mnist_form(
+    picture: Grey, light_ink: bool | None = None, usually_light: bool | None = None
+) -> Grey:
+    """A picture of one digit, of any size and polarity, as uint8 [28, 28], light on black.
+
+    `light_ink` states the polarity. `usually_light` only settles it if the picture leaves doubt.
+    """
+    if max(picture.shape) > LONGEST_SIDE:
+        picture = resized(picture, LONGEST_SIDE / max(picture.shape))
+    if light_ink is None:
+        lightness = lightness_of_ink(picture)
+        light_ink = lightness > 0 if usually_light is None or abs(lightness) == 1 else usually_light
+    form = np.zeros((28, 28), np.uint8)
+    digit = _without_specks(ink_of(picture, light_ink))
+    if not digit.size:
+        return form
+    digit = _with_mnist_pen(digit)
+    digit = resized(digit, DIGIT_BOX / max(digit.shape))
+    moments = cv2.moments(digit)
+    mass = max(moments["m00"], 1)
+    height, width = digit.shape
+    left = min(max(round(14 - moments["m10"] / mass), 0), 28 - width)
+    top = min(max(round(14 - moments["m01"] / mass), 0), 28 - height)
+    form[top : top + height, left : left + width] = digit * (255 / max(1, int(digit.max())))
+    return form
+
+
+def _without_specks(ink: Grey) -> Grey:
+    """Crop to the digit: the largest mark, and any other that is not tiny beside it."""
+    outlines, _ = cv2.findContours(
+        (ink > 50).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
+    )
+    if not outlines:
+        return ink[:0]
+    least = 0.1 * max(map(len, outlines))
+    left, top, width, height = cv2.boundingRect(np.vstack([o for o in outlines if len(o) >= least]))
+    return ink[top : top + height, left : left + width]
+
+
+def _with_mnist_pen(ink: Grey) -> Grey:
+    """Widen a fine stroke, which would otherwise fade away at 20 pixels."""
+    mask = (ink > 100).view(np.uint8)
+    inside = cv2.erode(mask, SQUARE, borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
+    area = cv2.countNonZero(mask)
+    grow = round(MNIST_PEN * max(ink.shape) - 2 * area / max(1, area - cv2.countNonZero(inside)))
+    if grow < 1:
+        return ink
+    pen = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (grow + 1, grow + 1))
+    wide = cv2.dilate(cv2.copyMakeBorder(ink, grow, grow, grow, grow, cv2.BORDER_CONSTANT), pen)
+    left, top, across, down = cv2.boundingRect(wide)
+    return np.asarray(wide[top : top + down, left : left + across], np.uint8)
