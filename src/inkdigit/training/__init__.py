@@ -1,0 +1,1 @@
+"""Networks, the training loops and export. Only `api` and `request` work without PyTorch."""
