@@ -1,0 +1,89 @@
+"""Self-contained HTML reports."""
+
+import base64
+import functools
+import io
+import math
+import warnings
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import jinja2
+import matplotlib
+import numpy as np
+from PIL import Image
+
+from inkdigit.analysis import figures, galleries
+from inkdigit.analysis.scores import Scores
+from inkdigit.combine import networks_in
+from inkdigit.data.dataset import Images
+from inkdigit.files import ASSETS
+from inkdigit.recipe import Recipe, recipe_of
+
+SPRITE_COLUMNS = 100
+FINE_SPRITE = 2000  # Larger galleries get four shades of grey, to keep a report under 10 MB.
+MOST_DIAGRAMS = 4
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(ASSETS / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(svg=_svg, sprite=_sprite, n="{:,}".format, percent="{:.2%}".format)
+    environment.globals.update(figures=figures, galleries=galleries, SPRITE_COLUMNS=SPRITE_COLUMNS)
+    return environment
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def model_report(scores: Scores, metrics: Mapping[str, Any] | None) -> str:
+    """`metrics` is the model's run, if it has one."""
+    recipes = [recipe_of(each.recipe) for _, each in networks_in(scores.metadata) if each.recipe]
+    singles = [recipe for recipe in recipes if isinstance(recipe, Recipe)]
+    by_layers = {recipe.layers: recipe for recipe in singles}
+    kinds = Counter(recipe.layers for recipe in singles).most_common(MOST_DIAGRAMS)
+    each_class = max(1, 20 // len(scores.classes))
+    return render(
+        "model.html",
+        scores=scores,
+        metrics=metrics,
+        networks=[(by_layers[layers], count) for layers, count in kinds],
+        right=galleries.some_of_each(scores.split.labels, np.flatnonzero(scores.right), each_class),
+    )
+
+
+def _svg(figure: figures.Figure) -> str:
+    buffer = io.BytesIO()
+    # Text stays text, which is quicker to write and lets the browser draw any script.
+    with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
+        warnings.filterwarnings(
+            "ignore", "Glyph .* missing from font|Matplotlib currently does not"
+        )
+        figure.savefig(buffer, format="svg", metadata={"Date": None})
+    return _data_url("image/svg+xml", buffer)
+
+
+def _sprite(images: Images) -> str:
+    """All of a gallery's digits as one picture, which is far smaller than a picture each."""
+    rows = math.ceil(len(images) / SPRITE_COLUMNS)
+    cells = np.zeros((rows * SPRITE_COLUMNS, 28, 28), np.uint8)
+    cells[: len(images)] = images
+    sheet = cells.reshape(rows, SPRITE_COLUMNS, 28, 28).swapaxes(1, 2).reshape(rows * 28, -1)
+    picture = Image.fromarray(sheet if len(images) <= FINE_SPRITE else sheet >> 6)
+    if len(images) > FINE_SPRITE:
+        picture.putpalette(bytes(level for level in (0, 85, 170, 255) for _ in "rgb"))
+    buffer = io.BytesIO()
+    picture.save(buffer, "png")
+    return _data_url("image/png", buffer)
+
+
+def _data_url(kind: str, buffer: io.BytesIO) -> str:
+    return f"data:{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"
