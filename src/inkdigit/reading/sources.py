@@ -1,0 +1,55 @@
+"""Turn what a user gives `read` into an ordered series of files and pictures."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from inkdigit.data import pictures
+from inkdigit.data.pictures import Page
+from inkdigit.data.tree import folder_tree
+from inkdigit.errors import InkdigitError
+from inkdigit.files import StrPath
+
+Source = StrPath | bytes | Image.Image | NDArray[Any]
+
+
+def expanded(sources: Iterable[Source]) -> Iterator[Source]:
+    """Replace each folder with the pictures in and below it. One with none stays, as an error."""
+    for source in sources:
+        if isinstance(source, str | os.PathLike) and os.path.isdir(source):  # noqa: PTH112
+            yield from pictures_in(Path(source)) or [source]
+        else:
+            yield source
+
+
+def pictures_in(folder: Path) -> list[Path]:
+    paths = (folder / name for name in folder_tree(folder))
+    return [path for path in paths if pictures.is_picture_name(path.name) or path.is_dir()]
+
+
+def name_of(source: Source) -> str:
+    if not isinstance(source, str | os.PathLike):
+        return ""
+    return os.fsencode(source).decode(errors="backslashreplace")
+
+
+def pages_of(source: Source, colour: bool) -> Iterator[Page]:
+    if isinstance(source, Image.Image | np.ndarray):
+        try:
+            if isinstance(source, np.ndarray):
+                source = pictures.image_of(source)
+            pictures.require_size(source)
+            yield ImageOps.exif_transpose(source)
+        except (InkdigitError, OSError) as error:
+            yield InkdigitError(str(error))
+    elif isinstance(source, bytes | bytearray):
+        yield from pictures.pages(bytes(source), colour)
+    elif os.path.isdir(source) and os.access(source, os.R_OK):  # noqa: PTH112
+        yield InkdigitError("The folder holds no pictures.")
+    else:
+        yield from pictures.pages(Path(source), colour)

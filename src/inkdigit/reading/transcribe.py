@@ -1,0 +1,145 @@
+"""Turn candidate symbols into text, with boxes and confidences."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from inkdigit.data.ink import to_mnist_form
+from inkdigit.model import Classifier, Floats
+from inkdigit.reading.grouping import Indices, group
+from inkdigit.reading.maps import MARKS, SYMBOLS
+from inkdigit.reading.results import Box, Digit, Guess, Line, Number, Reading
+from inkdigit.reading.search import Found
+
+PRESENT = 0.45  # The heat from which a candidate is read.
+OK_CONFIDENCE = 0.8
+RUNNERS_UP = 2
+SLASH = SYMBOLS.index("/")
+
+
+def calibrated(scores: Floats, calibration: Mapping[str, float]) -> Floats:
+    """Platt scaling, with the slope and offset that the finder's file holds."""
+    scores = np.clip(scores, 1e-6, 1 - 1e-6)
+    logits = calibration.get("slope", 1.0) * np.log(scores / (1 - scores))
+    return np.asarray(1 / (1 + np.exp(-logits - calibration.get("offset", 0.0))), np.float32)
+
+
+@dataclass
+class Transcriber:
+    found: Found
+    calibration: Mapping[str, float]
+    classifier: Classifier | None = None  # Names the digits in the finder's place.
+
+    def __post_init__(self) -> None:
+        finds = self.found.finds
+        self.finds = finds = finds.take(~finds.tall | (finds.heats > PRESENT))
+        self.symbols = [SYMBOLS[index] for index in finds.names.argmax(1).tolist()]
+        self.heats: list[float] = finds.heats.tolist()
+        self.boxes = _upright_boxes(finds.boxes, self.found)
+        self.classes, names = tuple(SYMBOLS[:SLASH]), finds.names[:, :SLASH].copy()
+        names[:, 1] += finds.names[:, SLASH]  # A slash that divides nothing is a leaning 1.
+        if self.classifier is not None and len(finds):
+            forms = np.stack([self.mnist_form(index) for index in range(len(finds))])
+            self.classes, names = self.classifier.classes, self.classifier.run(forms)
+        self.names = names
+        self.named: list[int] = []  # The finds that became digits, in reading order.
+        self.ranking = np.argsort(-names, 1)[:, : 1 + RUNNERS_UP]
+        self.digit_scores = np.take_along_axis(names, self.ranking, 1) * finds.heats[:, None]
+        self.digit_confidences = calibrated(self.digit_scores, self.calibration)
+
+    def mnist_form(self, index: int) -> np.ndarray:
+        box = self.finds.boxes[index]
+        margin = 0.12 * (box[3] - box[1]) * np.array([-1, -1, 1, 1])
+        left, top, right, bottom = np.maximum(box + margin, 0).astype(int).tolist()
+        height, width = self.found.picture.shape
+        top, left = min(top, height - 1), min(left, width - 1)
+        return to_mnist_form(self.found.picture[top : bottom + 1, left : right + 1], False)
+
+    def reading(self) -> Reading:
+        lines = []
+        for runs in group(self.finds):
+            if numbers := [number for run in runs if (number := self._number(run))]:
+                text = " ".join(number.text for number in numbers)
+                lines.append(Line(text, _product(numbers), _union(numbers), numbers))
+        everything = self.found.finds
+        passed_over = everything.heats[everything.tall & (everything.heats <= PRESENT)]
+        nothing_missed = float(np.prod(1 - calibrated(passed_over, self.calibration)))
+        confidence = round(_product(lines) * nothing_missed, 4)
+        height, width = np.rot90(self.found.picture, self.found.turns).shape
+        sure = confidence >= OK_CONFIDENCE
+        return Reading(
+            text=" / ".join(line.text for line in lines),
+            confidence=confidence,
+            status="review" if not sure else "ok" if lines else "empty",
+            message="" if sure else _doubt(lines, nothing_missed),
+            width=width,
+            height=height,
+            rotation=90 * self.found.turns,
+            lines=lines,
+        )
+
+    def _number(self, run: Indices) -> Number | None:
+        tall = [place for place, index in enumerate(run) if self.symbols[index] not in MARKS]
+        if not tall:
+            return None
+        text, confidence, digits, boxes = "", 1.0, [], []
+        for place, index in enumerate(run[: tall[-1] + 1]):  # Marks after the end mean nothing.
+            symbol, heat = self.symbols[index], self.heats[index]
+            divides = symbol == "/" and text[-1:].isalnum() and place < tall[-1]
+            if symbol not in MARKS and not divides:
+                digits.append(self._digit(index))
+                symbol, sure = digits[-1].text, digits[-1].confidence
+            elif not digits and symbol == ":":
+                continue
+            elif heat > PRESENT:
+                sure = float(self.finds.scores[index]) if divides else heat
+            else:  # A faint point may be a real one, and would change the value.
+                confidence *= 1 - heat
+                continue
+            text += symbol
+            confidence *= sure
+            boxes.append(self.boxes[index])
+        return Number(text, round(confidence, 4), _bounds(boxes), digits)
+
+    def _digit(self, index: int) -> Digit:
+        self.named.append(index)
+        best, *others = (
+            Guess(self.classes[name], round(confidence, 4))
+            for name, confidence in zip(
+                self.ranking[index].tolist(), self.digit_confidences[index].tolist(), strict=True
+            )
+        )
+        return Digit(best.text, best.confidence, self.boxes[index], others)
+
+
+def _upright_boxes(boxes: Floats, found: Found) -> list[Box]:
+    """From the turned picture that was read, back to the picture as its owner sees it."""
+    height, width = found.picture.shape
+    left, top, right, bottom = np.clip(np.rint(boxes), 0, (width, height) * 2).astype(int).T
+    for _ in range(found.turns):  # Undo each anticlockwise turn.
+        left, top, right, bottom = height - bottom, left, height - top, right
+        height, width = width, height
+    return list(zip(left.tolist(), top.tolist(), right.tolist(), bottom.tolist(), strict=True))
+
+
+def _bounds(boxes: Sequence[Box]) -> Box:
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def _union(parts: Sequence[Number]) -> Box:
+    return _bounds([part.box for part in parts])
+
+
+def _product(parts: Sequence[Number | Line]) -> float:
+    return round(math.prod((part.confidence for part in parts), start=1.0), 4)
+
+
+def _doubt(lines: Sequence[Line], nothing_missed: float) -> str:
+    numbers = [number for line in lines for number in line.numbers]
+    weakest = min(numbers, key=lambda number: number.confidence, default=None)
+    if weakest is None or nothing_missed < weakest.confidence:
+        return "A mark that was left out may be a digit."
+    return f"The least certain number is {weakest.text}."

@@ -1,0 +1,1 @@
+"""Synthetic pictures of writing, with the truth about them, for training the finder."""
