@@ -1,0 +1,50 @@
+"""The fastest public recipe to 99% (tuomaso/train_mnist_fast), written from its description.
+
+Like the original it is a whole script: load, train, test. Unlike it, it keeps the data in one
+tensor with no DataLoader, which only makes it faster. Prints one JSON object.
+"""
+
+import json
+import sys
+import time
+
+import torch
+from torch import nn
+
+from inkdigit.data.load import load_data
+
+BATCH = 256
+
+
+def main(seed: int) -> None:
+    torch.manual_seed(seed)
+    mnist = load_data()
+    train, test = (torch.tensor(s.images).unsqueeze(1).float() for s in (mnist.train, mnist.test))
+    mean, spread = train.mean(), train.std()
+    train, test = (train - mean) / spread, (test - mean) / spread
+    labels = torch.tensor(mnist.train.labels)
+    network = nn.Sequential(
+        *(nn.Conv2d(1, 24, 5), nn.MaxPool2d(2), nn.ReLU()),
+        *(nn.Conv2d(24, 32, 3), nn.MaxPool2d(2), nn.ReLU()),
+        *(nn.Flatten(), nn.Linear(800, 256), nn.ReLU(), nn.Linear(256, 10)),
+    )
+    batches = torch.randperm(len(train)).split(BATCH)
+    optimiser = torch.optim.Adam(network.parameters(), betas=(0.7, 0.9))
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, 0.01, total_steps=len(batches), cycle_momentum=False
+    )
+    started = time.perf_counter()
+    for batch in batches:
+        optimiser.zero_grad()
+        nn.functional.cross_entropy(network(train[batch]), labels[batch]).backward()
+        optimiser.step()
+        schedule.step()
+    seconds = time.perf_counter() - started
+    with torch.no_grad():
+        predicted = torch.cat([network(part).argmax(1) for part in test.split(BATCH)])
+    accuracy = float((predicted.numpy() == mnist.test.labels).mean())
+    print(json.dumps({"train_seconds": seconds, "test_accuracy": accuracy}))
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))

@@ -1,0 +1,97 @@
+"""Commands that look at data sets and use classifiers."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import inkdigit
+from inkdigit.cli.options import DATA_HELP, MODELS_HELP, AsJson, Report, Test, files_of
+from inkdigit.cli.output import print_json, print_table
+from inkdigit.files import refuse_to_overwrite
+from inkdigit.progress import say
+
+
+def explore(
+    data: Annotated[str, Argument(help=DATA_HELP)] = "mnist",
+    test: Test = None,
+    recipe: Annotated[str, Option(help="Whose augmentation the report shows.")] = "standard",
+    ids: Annotated[
+        list[int] | None, Option("--id", help="A training image to show, from 0. Repeat for more.")
+    ] = None,
+    report: Report = None,
+) -> None:
+    """Describe a data set: its shapes, classes and duplicates."""
+    refuse_to_overwrite(report, files_of([data, test, recipe]))
+    found = inkdigit.explore(data, test=test, recipe=recipe, ids=ids or ())
+    say(*found.dataset.notes)
+    splits = found.summary()
+    rows = [
+        (
+            s["split"],
+            str(s["shape"]),
+            s["type"],
+            "{} to {}".format(*s["range"]),
+            str(s["duplicates"]),
+        )
+        for s in splits
+    ]
+    print_table(("split", "shape", "type", "range", "duplicates"), rows)
+    print(f"\nTest images that are also training images: {len(found.shared):,}\n")
+    counts = zip(found.dataset.classes, *(map(str, s["class_counts"]) for s in splits), strict=True)
+    print_table(("class", "training", "test"), list(counts))
+    if report is not None:
+        found.save_report(report)
+
+
+def evaluate(
+    models: Annotated[list[str], Argument(help=MODELS_HELP)],
+    data: Annotated[str, Option(help=DATA_HELP)] = "mnist",
+    as_json: AsJson = False,
+    report: Report = None,
+) -> None:
+    """Score classifiers on labelled images, and compare them."""
+    refuse_to_overwrite(report, files_of([data, *models]))
+    comparison = inkdigit.compare(models, data)
+    say(*comparison.notes)
+    if as_json:
+        print_json([each.to_dict() for each in comparison.evaluations])
+    else:
+        _print_comparison(comparison)
+    if report is not None:
+        comparison.save_report(report)
+
+
+def _print_comparison(comparison: "inkdigit.Comparison") -> None:
+    pairs = comparison.pairs
+    rows = [
+        (s.model, f"{s.accuracy:.2%}", "{:.2%} to {:.2%}".format(*s.interval), f"{s.errors:,}")
+        for s in [*comparison.evaluations, *([comparison.ensemble] if pairs else [])]
+    ]
+    print_table(("model", "accuracy", "95% interval", "errors"), rows)
+    if pairs:
+        print()
+        differences = [
+            (
+                f"{pair.first.model}, {pair.second.model}",
+                *(f"{len(ids):,}" for ids in (pair.shared, pair.only_first, pair.only_second)),
+                f"{pair.p_value:.2g}",
+            )
+            for pair in pairs
+        ]
+        print_table(("models", "both wrong", "only first", "only second", "p-value"), differences)
+
+
+def predict(
+    data: Annotated[str, Argument(help=DATA_HELP)],
+    model: Annotated[str, Option(help="A model file or run folder.")] = "general",
+    out: Annotated[Path | None, Option(help="A CSV file in place of standard output.")] = None,
+    probabilities: Annotated[
+        bool, Option("--probabilities", help="Add a column for each class.")
+    ] = False,
+) -> None:
+    """Name each image of a data set, as CSV."""
+    refuse_to_overwrite(out, files_of([data, model]))
+    predictions = inkdigit.predict(data, model)
+    say(*predictions.notes)
+    predictions.to_csv(out, probabilities=probabilities)

@@ -1,0 +1,112 @@
+"""Commands that make models."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+import inkdigit
+from inkdigit.cli.options import DATA_HELP, MODELS_HELP, AsJson, Test, files_of
+from inkdigit.cli.output import print_json, print_table
+from inkdigit.files import refuse_to_overwrite
+from inkdigit.progress import say
+
+Device = Annotated[str, Option(help="auto, cpu, cuda or mps.")]
+
+
+def train(
+    recipe: Annotated[
+        str | None, Argument(help="A recipe's name or TOML file.", show_default="standard")
+    ] = None,
+    data: Annotated[str | None, Option(help=DATA_HELP, show_default="mnist")] = None,
+    test: Test = None,
+    out: Annotated[Path | None, Option(help="The run folder.", show_default="runs/RECIPE")] = None,
+    seed: Annotated[int | None, Option(help="In place of the recipe's seed.")] = None,
+    epochs: Annotated[float | None, Option(help="In place of the recipe's length.")] = None,
+    members: Annotated[int | None, Option(help="Train an ensemble of this many.")] = None,
+    start_from: Annotated[str | None, Option(help="Fine-tune this model, or `general`.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Finish an interrupted run.")] = False,
+    device: Device = "auto",
+    precision: Annotated[str, Option(help="auto, bfloat16 or float32.")] = "auto",
+) -> None:
+    """Train a classifier and write a run folder with a report."""
+    try:
+        run = inkdigit.train(
+            recipe,
+            data=data,
+            test=test,
+            out=out,
+            seed=seed,
+            epochs=epochs,
+            members=members,
+            start_from=start_from,
+            resume=resume,
+            device=device,
+            precision=precision,
+        )
+    except KeyboardInterrupt:
+        say("Interrupted. Run the same command with --resume to finish.")
+        raise Exit(130) from None
+    metrics = run.metrics
+    print(
+        f"Test accuracy {metrics['test_accuracy']:.2%} ({metrics['test_errors']:,} errors in "
+        f"{metrics['test_images']:,}) after {metrics['train_seconds']:.1f} s of training."
+    )
+    if seen := metrics["test_seen_in_training"]:
+        say(f"That score is too high: about {seen:,} test images were in the training data.")
+    say(f"The model is in {run.folder}. Open {run.report} to see where it fails.")
+
+
+def recipes(
+    recipe: Annotated[str | None, Argument(help="Print this one, to copy and edit.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the built-in recipes, or print one."""
+    chosen = inkdigit.recipes() if recipe is None else [inkdigit.load_recipe(recipe)]
+    if as_json:
+        print_json([each.to_dict() | {"parameters": each.parameters()} for each in chosen])
+    elif recipe is None:
+        rows = [(each.name, f"{each.parameters():,}", each.description) for each in chosen]
+        print_table(("recipe", "parameters", "description"), rows)
+    else:  # The layers are comments, so that the whole output is a recipe file.
+        for network in {each.layers: each for each in chosen[0].networks()}.values():
+            rows = [
+                (stage.label, stage.shape, f"{stage.parameters:,}") for stage in network.stages()
+            ]
+            rows.append(("total", "", f"{network.parameters():,}"))
+            print_table((f"layers of {network.name}", "output", "parameters"), rows, margin="# ")
+            print()
+        print(chosen[0].to_toml(), end="")
+
+
+def ensemble(
+    models: Annotated[list[str], Argument(help=MODELS_HELP)],
+    out: Annotated[Path, Option(help="The model file to write.")],
+) -> None:
+    """Average classifiers into one model file."""
+    refuse_to_overwrite(out, files_of(models))
+    inkdigit.ensemble(models, out)
+    say(f"Wrote {out}, the mean of {len(models)} models.")
+
+
+def teach(
+    labels: Annotated[
+        Path, Argument(help="A labels.csv of file,text, or a zip or folder with one.")
+    ],
+    out: Annotated[Path, Option(help="The finder to write, for `read --model`.")],
+    start_from: Annotated[Path | None, Option(help="A finder that was taught before.")] = None,
+    steps: Annotated[int | None, Option(min=1, help="By default, more for more pictures.")] = None,
+    device: Device = "auto",
+) -> None:
+    """Adapt the reader to your own pictures, from their texts alone."""
+    taught = inkdigit.teach(labels, out, start_from=start_from, steps=steps, device=device)
+    print(
+        f"Read exactly, of {taught.set_aside} pictures set aside: "
+        f"{taught.before:.1%} before, {taught.after:.1%} after."
+    )
+    if taught.unused:
+        examples = ", ".join(taught.unused[:5])
+        say(
+            f"{len(taught.unused)} pictures did not match their texts, and were not used: {examples}"
+        )
+    say(f"Use it with: inkdigit read --model {out} PICTURE")

@@ -1,0 +1,132 @@
+"""The routes."""
+
+import io
+import re
+import tempfile
+import zipfile
+from collections.abc import Iterator, Sequence
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from fastapi import FastAPI, Query, Request, Response, UploadFile
+from fastapi.responses import FileResponse, JSONResponse, StreamingResponse
+from fastapi.staticfiles import StaticFiles
+from starlette import datastructures
+from starlette.concurrency import run_in_threadpool
+
+from inkdigit.errors import InkdigitError, LimitError
+from inkdigit.reading.formats import spreadsheet, write_text
+from inkdigit.reading.reader import Reader
+from inkdigit.reading.results import Reading
+from inkdigit.reading.transcribe import OK_CONFIDENCE
+from inkdigit.tables import as_text, write_csv
+from inkdigit.web import work
+from inkdigit.web.guard import LOCAL_NAMES, Guard
+
+STATIC = Path(__file__).parent / "static"
+MAX_LESSONS = 20_000
+(READINGS_SCHEMA,), SCHEMAS = msgspec.json.schema_components(
+    [list[Reading]], ref_template="#/components/schemas/{name}"
+)
+READINGS = {"application/json": {"schema": READINGS_SCHEMA}}
+RESPONSES: dict[int | str, dict[str, Any]] = {
+    200: {"description": "A reading for each page.", "content": READINGS},
+    400: {"description": "The file cannot be read. `detail` gives the cause."},
+    413: {"description": "Past the limit on bytes, pixels or pages."},
+    503: {"description": "Too many requests are waiting. Try again."},
+}
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+
+def create_app(reader: Reader, names: tuple[str, ...] | None = LOCAL_NAMES) -> FastAPI:
+    # FastAPI's own documentation pages load scripts from other hosts, so they are off.
+    app = FastAPI(title="inkdigit", version=version("inkdigit"), docs_url=None, redoc_url=None)
+    app.add_middleware(Guard, names=names)
+    lanes = work.Lanes()
+
+    @app.exception_handler(InkdigitError)
+    async def explain_failure(request: Request, error: InkdigitError) -> Response:
+        return JSONResponse({"detail": str(error)}, 413 if isinstance(error, LimitError) else 400)
+
+    @app.get("/api/health")
+    async def health() -> dict[str, str | float]:
+        return {"status": "ok", "ok_confidence": OK_CONFIDENCE}
+
+    @app.post("/api/read", responses=RESPONSES)
+    async def read(
+        file: UploadFile,
+        previews: Annotated[bool, Query(description="Add each page as a JPEG data URL.")] = False,
+    ) -> Response:
+        """Read the numbers in a picture or document."""
+        return _json(
+            await lanes.run(file, partial(work.read, reader, file.filename or "", previews))
+        )
+
+    @app.post("/api/explain", responses=RESPONSES)
+    async def explain(file: UploadFile) -> Response:
+        """Read one picture, adding `digits`: each in MNIST form, with its probabilities."""
+        return _json(await lanes.run(file, partial(work.explain, reader)))
+
+    @app.post("/api/export", openapi_extra={"requestBody": {"content": READINGS}})
+    async def export(request: Request, format: Literal["csv", "xlsx"] = "csv") -> Response:
+        """Turn a list of readings into a table."""
+        return await run_in_threadpool(_table, await request.body(), format)
+
+    @app.post("/api/lessons", include_in_schema=False)
+    async def lessons(request: Request) -> Response:
+        async with request.form(max_files=MAX_LESSONS, max_fields=MAX_LESSONS) as form:
+            chunks = await run_in_threadpool(
+                _lessons_zip, form.getlist("picture"), form.getlist("text")
+            )
+        return StreamingResponse(chunks, media_type="application/zip")
+
+    @app.get("/", include_in_schema=False)
+    async def page() -> Response:
+        return FileResponse(STATIC / "index.html")
+
+    app.mount("/static", StaticFiles(directory=STATIC))
+    app.openapi()["components"]["schemas"].update(SCHEMAS)
+    return app
+
+
+def _json(value: object) -> Response:
+    return Response(msgspec.json.encode(value), media_type="application/json")
+
+
+def _table(body: bytes, format: str) -> Response:
+    try:
+        readings = msgspec.json.decode(body, type=list[Reading])
+    except (msgspec.MsgspecError, UnicodeDecodeError) as error:
+        raise InkdigitError(f"The body is not a list of readings: {error}") from error
+    if format == "xlsx":
+        return Response(spreadsheet(readings), media_type=XLSX)
+    text = io.StringIO()
+    write_text(readings, text, "csv")
+    return Response(text.getvalue().encode("utf-8-sig"), media_type="text/csv")
+
+
+def _lessons_zip(pictures: Sequence[object], texts: Sequence[object]) -> Iterator[bytes]:
+    """Pictures and a labels.csv, as `teach` takes them."""
+    file, rows = tempfile.TemporaryFile(), []  # noqa: SIM115 - the chunks' iterator closes it.
+    with zipfile.ZipFile(file, "w") as archive:
+        for number, (picture, text) in enumerate(zip(pictures, texts, strict=False), 1):
+            if isinstance(picture, datastructures.UploadFile) and isinstance(text, str):
+                stem = re.sub(r"[^\w-]+", "_", Path(picture.filename or "").stem)[:50]
+                rows.append((f"{number:04}-{stem}.jpg", as_text(text)))
+                archive.writestr(rows[-1][0], picture.file.read())
+        table = io.StringIO()
+        write_csv(table, ("file", "text"), rows)
+        archive.writestr("labels.csv", table.getvalue())
+    if not len(rows) == len(pictures) == len(texts):
+        file.close()
+        raise InkdigitError("Send one `text` field for each `picture` file.")
+
+    def chunks() -> Iterator[bytes]:
+        with file:
+            file.seek(0)
+            yield from iter(partial(file.read, 1 << 20), b"")
+
+    return chunks()

@@ -1,0 +1,37 @@
+"""Start the service."""
+
+import contextlib
+import ipaddress
+import socket
+
+import python_multipart  # noqa: F401 - so that its absence is reported with the extra's name.
+import uvicorn
+
+from inkdigit.errors import InkdigitError
+from inkdigit.model import ModelSource
+from inkdigit.progress import say
+from inkdigit.reading.reader import Reader
+from inkdigit.web.app import create_app
+from inkdigit.web.guard import LOCAL_NAMES
+
+
+def serve(host: str, port: int, model: ModelSource | None) -> None:
+    reader = Reader(model)
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise InkdigitError(
+            f"Cannot listen on {host} port {port}: {error.strerror}. Choose another --port or --host."
+        ) from error
+    # Connections inherit this. Without it, each small reply waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    address, port = listener.getsockname()[:2]
+    local = ipaddress.ip_address(address).is_loopback
+    app = create_app(reader, (*LOCAL_NAMES, address, host.lower()) if local else None)
+    shown = f"[{address}]" if family == socket.AF_INET6 else address
+    say(f"Open http://{shown}:{port} and press Ctrl-C here to stop.")
+    if not local:
+        say("Anyone who can reach this address can use it: there is no login.")
+    with contextlib.suppress(KeyboardInterrupt):
+        uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])

@@ -1,0 +1,103 @@
+"""The service's reading, kept off the event loop and in two lanes."""
+
+import asyncio
+import base64
+import contextlib
+import io
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from PIL import Image
+from starlette.datastructures import UploadFile
+
+from inkdigit.cores import available_cores
+from inkdigit.data.pictures import flattened, is_pdf, page_areas, pages
+from inkdigit.errors import InkdigitError, LimitError
+from inkdigit.reading.reader import Reader
+from inkdigit.web.guard import busy
+
+MAX_PAGES = 200
+MAX_SLOW_JOBS = 48  # Half of the requests in flight, so that drawings always find room.
+QUICK_BYTES, QUICK_PIXELS = 1 << 20, 2_000_000
+PREVIEW_SIDE = 2400
+
+Answer = list[dict[str, Any]]
+
+
+class Lanes:
+    """Small pictures have threads of their own, so that no document ever holds up a drawing."""
+
+    def __init__(self) -> None:
+        self.quick, self.slow = (ThreadPoolExecutor(available_cores()) for _ in range(2))
+        self.slow_jobs = 0
+
+    async def run(self, upload: UploadFile, work: Callable[[bytes], Answer]) -> Answer:
+        loop = asyncio.get_running_loop()
+        if (upload.size or 0) <= QUICK_BYTES:
+            content = await upload.read()
+            if (
+                not is_pdf(content)
+                and sum(areas := page_areas(content, 2)) <= QUICK_PIXELS
+                and len(areas) == 1
+            ):
+                return await loop.run_in_executor(self.quick, work, content)
+            await upload.seek(0)
+        if self.slow_jobs >= MAX_SLOW_JOBS:
+            raise busy()
+        self.slow_jobs += 1
+        try:  # A waiting upload stays in its temporary file, not in memory.
+            return await loop.run_in_executor(
+                self.slow, lambda: work(_within_limits(upload.file.read()))
+            )
+        finally:
+            self.slow_jobs -= 1
+
+
+def _within_limits(content: bytes) -> bytes:
+    if len(page_areas(content, MAX_PAGES + 1)) > MAX_PAGES:
+        raise LimitError(
+            f"The document is past the limit of {MAX_PAGES} pages. Use `inkdigit read`."
+        )
+    return content
+
+
+def read(reader: Reader, name: str, previews: bool, content: bytes) -> Answer:
+    readings = [reader.read_page(page, name, n) for n, page in enumerate(pages(content), 1)]
+    if all(reading.status == "error" for reading in readings):
+        raise InkdigitError(readings[0].message if readings else "The document has no pages.")
+    answer = [reading.to_dict() for reading in readings]
+    if previews:  # Decoded again in colour, so that asking for them cannot change a reading.
+        for fields, page in zip(answer, pages(content, colour=True), strict=False):
+            if isinstance(page, Image.Image):
+                copy = flattened(page, "RGB")
+                copy.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
+                fields["preview"] = _data_url(copy, "jpeg")
+    return answer
+
+
+def explain(reader: Reader, content: bytes) -> Answer:
+    """A first page's reading, with each digit in MNIST form and with its probabilities."""
+    with contextlib.closing(pages(content)) as decoded:
+        page = next(decoded, InkdigitError("The document has no pages."))
+    if isinstance(page, InkdigitError):
+        raise page
+    transcriber = reader.transcriber(page)
+    reading = transcriber.reading()
+    digits = [
+        {
+            "text": digit.text,
+            "image": _data_url(Image.fromarray(transcriber.mnist_form(index)), "png"),
+            "probabilities": dict(
+                zip(transcriber.classes, transcriber.names[index].tolist(), strict=True)
+            ),
+        }
+        for digit, index in zip(reading.digits, transcriber.named, strict=True)
+    ]
+    return [reading.to_dict() | {"digits": digits}]
+
+
+def _data_url(image: Image.Image, format: str) -> str:
+    buffer = io.BytesIO()
+    image.save(buffer, format, quality=90)
+    return f"data:image/{format};base64,{base64.b64encode(buffer.getvalue()).decode()}"
