@@ -5,13 +5,24 @@ from functools import partial
 from pathlib import Path
 
 import cv2
+import msgspec
 import numpy as np
 import torch
+import typer
+from sklearn.linear_model import LogisticRegression
+from sources import load_library
 
+from inkdigit.files import write_file
+from inkdigit.graph import with_metadata
+from inkdigit.model import SHIPPED_FINDER, Metadata, open_model
+from inkdigit.reading.finder import Finder
+from inkdigit.reading.maps import SYMBOLS
 from inkdigit.recipe import Optimiser
+from inkdigit.scenes.canvas import Dice
 from inkdigit.scenes.library import Library
 from inkdigit.scenes.scene import make_scene
 from inkdigit.training.checkpoint import load_checkpoint, save_checkpoint
+from inkdigit.training.export import export_finder
 from inkdigit.training.finder_loop import FinderTrainer
 from inkdigit.training.finder_network import build_finder
 from inkdigit.training.hardware import choose_hardware
@@ -19,6 +30,7 @@ from inkdigit.training.hardware import choose_hardware
 OPTIMISER = Optimiser("muon", rate=0.004, muon_rate=0.03, square_decay=0.99, weight_decay=0.02)
 PIXELS = 300_000  # A step.
 SAVE_EVERY = 250
+CALIBRATION_SCENES = 2500
 
 
 def train(library: Library, steps: int, checkpoint: Path) -> FinderTrainer:
@@ -40,3 +52,53 @@ def train(library: Library, steps: int, checkpoint: Path) -> FinderTrainer:
                     f"step {step} of {steps}: loss {np.mean(losses[-SAVE_EVERY:]):.4f}", flush=True
                 )
     return trainer
+
+
+def outcomes(finder: Finder, library: Library) -> tuple[list[float], list[bool]]:
+    """Each candidate digit's score, and whether it was right, on scenes of held-out glyphs."""
+    dice, scores, right = Dice(10**9), [], []
+    for _ in range(CALIBRATION_SCENES):
+        scene = make_scene(library, dice, 96, 256)
+        sizes = [each.size for each in scene.written if each.symbol]
+        if scene.turns or not all(18 < size < 38 for size in sizes):
+            continue
+        finds = finder.look(scene.picture).finds
+        finds = finds.take(finds.tall)
+        height, width = scene.picture.shape
+        for (x, y), score, names in zip(finds.centres, finds.scores, finds.names, strict=True):
+            if 14 < x < width - 14 and 14 < y < height - 14:  # Cut digits have no right answer.
+                name = SYMBOLS[names.argmax()]
+                boxes = [each.box for each in scene.written if each.symbol == name]
+                right.append(any(b[0] - 2 < x < b[2] + 2 and b[1] < y < b[3] for b in boxes))
+                scores.append(float(score))
+    return scores, right
+
+
+def fit_calibration(scores: list[float], right: list[bool]) -> dict[str, float]:
+    logits = torch.tensor(scores).logit(1e-6).numpy()[:, None]
+    fit = LogisticRegression(C=1e4).fit(logits, right)
+    return {"slope": float(fit.coef_[0, 0]), "offset": float(fit.intercept_[0])}
+
+
+def publish(network: torch.nn.Sequential, library: Library, steps: int, out: Path) -> None:
+    recipe = {"steps": steps, "pixels": PIXELS, "optimiser": msgspec.to_builtins(OPTIMISER)}
+    metadata = Metadata(kind="finder", classes=tuple(SYMBOLS), recipe=recipe, data="scenes")
+    model = open_model(export_finder(network, metadata), "finder")
+    scores, right = outcomes(Finder(model), library.part(held_out=True))
+    write_file(out, with_metadata(model, calibration=fit_calibration(scores, right)))
+
+
+def main(
+    data: Path,
+    fonts: Path = Path("/usr/share/fonts"),
+    steps: int = 13_000,
+    checkpoint: Path = Path("build/finder.safetensors"),
+    out: Path = SHIPPED_FINDER,
+) -> None:
+    """DATA is a folder with the collections that docs/models.md lists."""
+    library = load_library(data, fonts)
+    publish(train(library, steps, checkpoint).network, library, steps, out)
+
+
+if __name__ == "__main__":
+    typer.run(main)

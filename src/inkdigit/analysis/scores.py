@@ -128,7 +128,7 @@ class Scores:
 
     @cached_property
     def seen_in_training(self) -> int:
-        """How many of the images the model learned from. Past 8,192 training images, an estimate."""
+        """How many of these the model learned from. Past 8,192 training images, an estimate."""
         return self.metadata.seen.count_among(self.split.hashes)
 
     @property

@@ -106,7 +106,5 @@ def teach(
     )
     if taught.unused:
         examples = ", ".join(taught.unused[:5])
-        say(
-            f"{len(taught.unused)} pictures did not match their texts, and were not used: {examples}"
-        )
+        say(f"{len(taught.unused)} pictures did not match their texts, so went unused: {examples}")
     say(f"Use it with: inkdigit read --model {out} PICTURE")

@@ -67,7 +67,7 @@ def as_pixels(array: NDArray[Any], name: str) -> NDArray[np.uint8]:
     shaped = _shaped(array)
     if shaped is None:
         raise InkdigitError(
-            f"{name}: the images' shape is {list(array.shape)}. Give [N, height, width] or [N, 784]."
+            f"{name}: the shape is {list(array.shape)}. Give images as [N, height, width]."
         )
     if shaped.dtype == np.uint8 and shaped.ndim == 3 and shaped.max(initial=0) != 1:
         return shaped
@@ -75,7 +75,7 @@ def as_pixels(array: NDArray[Any], name: str) -> NDArray[np.uint8]:
     if not 0 <= low <= high <= 255:
         wrong = np.unravel_index(np.argmax(~((shaped >= 0) & (shaped <= 255))), shaped.shape)
         raise InkdigitError(
-            f"{name}: image {wrong[0]} (from 0) has the value {shaped[wrong]:g}. Give 0..255 or 0..1."
+            f"{name}: image {wrong[0]} (from 0) holds {shaped[wrong]:g}. Give 0..255 or 0..1."
         )
     pixels = np.empty(shaped.shape[:3], np.uint8)
     for block in blocks(len(shaped), 4096):

@@ -44,7 +44,7 @@ class Split:
     def hashes(self) -> NDArray[np.uint64]:
         """One for each image. Model files store these, so the function must never change."""
         rows = np.ascontiguousarray(self.images).reshape(len(self), -1)
-        digests = [hashlib.blake2b(row, digest_size=8).digest() for row in rows]
+        digests = [hashlib.blake2b(row.data, digest_size=8).digest() for row in rows]
         return np.frombuffer(b"".join(digests), "<u8")
 
     def fingerprint(self) -> str:

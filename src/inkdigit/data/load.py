@@ -11,7 +11,7 @@ from inkdigit.data import idx
 from inkdigit.data.arrays import Part, Parts, part_of
 from inkdigit.data.dataset import Dataset
 from inkdigit.data.npz import mapping_parts, npz_parts
-from inkdigit.data.tree import folder_tree, zip_tree
+from inkdigit.data.tree import Tree, folder_tree, zip_tree
 from inkdigit.errors import InkdigitError
 from inkdigit.files import ASSETS, StrPath
 
@@ -96,13 +96,11 @@ def _stored_parts(path: Path) -> Parts:
         return npz_parts(path)
     if suffix in (".csv", ".tsv", ".txt") and not path.is_dir():
         return {"train": lambda: _table_part(path)}
-    tree = (
-        folder_tree(path)
-        if path.is_dir()
-        else zip_tree(path)
-        if suffix == ".zip"
-        else {path.name: path}
-    )
+    tree: Tree = {path.name: path}
+    if path.is_dir():
+        tree = folder_tree(path)
+    elif suffix == ".zip":
+        tree = zip_tree(path)
     files = [content for content in tree.values() if isinstance(content, Path)]
     if images := [file for file in files if idx.IMAGES.search(file.name)]:
         return idx.idx_parts(images)

@@ -48,7 +48,7 @@ def mapping_parts(given: Mapping[str, Any], name: str) -> Parts:
                 break
     if not parts:
         raise InkdigitError(
-            f"{name} has the keys {', '.join(given)}. Use images and labels, or x_train and y_train."
+            f"{name} has the keys {', '.join(given)}. Use images, labels or x_train, y_train."
         )
     if "split" in arrays and list(parts) == ["train"]:
         return _divided(parts["train"](), np.asarray(arrays["split"]), name)

@@ -45,7 +45,7 @@ def is_pdf(start: bytes) -> bool:
 
 
 def page_areas(content: bytes, most: int) -> list[int]:
-    """The pixels of up to `most` pages, from headers alone. A PDF's count as the most they may be."""
+    """The pixels of up to `most` pages, from headers alone. A PDF's are an upper bound."""
     try:
         if is_pdf(content):
             import pypdfium2

@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import functools
 import itertools
 import re
 from collections.abc import Iterator
@@ -105,7 +106,7 @@ def _table(content: bytes, layout: Layout, pixel_type: Any) -> Any:
             column_names=list(map(str, range(layout.width))), block_size=4 << 20
         ),
         pyarrow.csv.ParseOptions(
-            layout.delimiter,
+            delimiter=layout.delimiter,
             invalid_row_handler=lambda row: "error" if row.text.strip(blank) else "skip",
         ),
         pyarrow.csv.ConvertOptions(
@@ -181,6 +182,12 @@ def _roles(
     )
 
 
+@functools.lru_cache(1024)
+def _is_pixel(cell: str) -> bool:
+    value = _number(cell)
+    return value is not None and 0 <= value <= 255
+
+
 def _first_fault(content: bytes, layout: Layout) -> str | None:
     extra = len(layout.columns) - PIXELS
     for number, line in enumerate(_lines(content, layout.start), layout.rows_above + 1):
@@ -197,10 +204,6 @@ def _first_fault(content: bytes, layout: Layout) -> str | None:
             if not cell:
                 missing = "the label or a pixel" if may_be_label else "a pixel"
                 return f"row {number}, column {column + 1}: {missing} is missing."
-            if (
-                not may_be_label
-                and cell != "0"
-                and not 0 <= (v if (v := _number(cell)) is not None else -1) <= 255
-            ):
-                return f"row {number}, column {column + 1}: {cell[:20]!r} is not a pixel from 0 to 255."
+            if not may_be_label and not _is_pixel(cell):
+                return f"row {number}, column {column + 1}: {cell[:20]!r} is not in 0..255."
     return None

@@ -16,7 +16,7 @@ STEEPEST = math.radians(35)
 
 
 def group(finds: Finds) -> list[list[Indices]]:
-    """Lines from the top, each a list of runs of symbols from the left. Stray marks are left out."""
+    """Lines from the top, each with runs of symbols from the left. Stray marks are left out."""
     tall = np.flatnonzero(finds.tall)
     if not len(tall):
         return []

@@ -123,7 +123,7 @@ def _agreed(views: list[Finds], height: float) -> Finds:
         heats[ours] += view.heats[theirs]
         unpaired = np.setdiff1d(np.arange(len(view)), theirs)
         total = Finds.joined([Finds(boxes, heats, names), view.take(unpaired)])
-    return Finds(total.boxes, total.heats / len(views), total.names)
+    return Finds(total.boxes, total.heats / np.float32(len(views)), total.names)
 
 
 def _pairs(first: Finds, second: Finds, reach: float) -> tuple[list[int], list[int]]:

@@ -22,7 +22,7 @@ def expanded(sources: Iterable[Source]) -> Iterator[Source]:
     """Replace each folder with the pictures in and below it. One with none stays, as an error."""
     for source in sources:
         if isinstance(source, str | os.PathLike) and os.path.isdir(source):  # noqa: PTH112
-            yield from pictures_in(Path(source)) or [source]
+            yield from pictures_in(Path(source)) or [Path(source)]
         else:
             yield source
 

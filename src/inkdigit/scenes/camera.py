@@ -40,7 +40,7 @@ def photograph(ink: Field, dice: Dice, size: float, margins: Field | None) -> Gr
         page += margins * (dice.choice((0.03, 0.1, dice.uniform(0.1, 1.3))) - page)
     page = _softened(page, dice, size)
     page += dice.spread(0.004, 0.07) * contrast * dice.noise(height, width)
-    picture = np.clip(page * dice.uniform(90, 275), 0, 255).astype(np.uint8)
+    picture: Grey = np.clip(page * dice.uniform(90, 275), 0, 255).astype(np.uint8)
     if dice.chance(0.2):
         _, encoded = cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, dice.randint(40, 90)))
         picture = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE), np.uint8)
@@ -67,8 +67,8 @@ def margin_mask(height: int, width: int, dice: Dice) -> Field:
 def _show_through(ink: Field, dice: Dice) -> Field:
     """Writing on the other side of the sheet: mirrored, soft, and often smaller."""
     copies = dice.choice((1, 2))
-    behind = np.tile(np.roll(ink[:, ::-1], dice.randrange(len(ink)), 0), (copies, copies))
-    behind = cv2.resize(behind, ink.shape[::-1], interpolation=cv2.INTER_AREA)
+    tiled = np.tile(np.roll(ink[:, ::-1], dice.randrange(len(ink)), 0), (copies, copies))
+    behind = cv2.resize(tiled, ink.shape[::-1], interpolation=cv2.INTER_AREA)
     return np.asarray(cv2.GaussianBlur(behind, (0, 0), dice.uniform(0.4, 1.2)), np.float32)
 
 

@@ -147,8 +147,8 @@ def clutter(canvas: Canvas, library: Library, dice: Dice, size: float) -> None:
             dice.choice((dice.random(), dice.gauss(0, 0.05) % 1)) * width,
             dice.gauss(0, 0.04),
         )
-        ends = [(x, -5), (x + slope * height, height + 5)]
-        canvas.line(ends, Pen(dice.spread(0.4, 2.5)), dice.randint(60, 255))
+        upright = [(x, -5), (x + slope * height, height + 5)]
+        canvas.line(upright, Pen(dice.spread(0.4, 2.5)), dice.randint(60, 255))
     if dice.chance(0.06):  # The edge of a cell or a canvas.
         inset = [dice.uniform(0, 4) for _ in range(4)]
         left, top, right, bottom = inset[0], inset[1], width - inset[2], height - inset[3]

@@ -51,7 +51,7 @@ def build_library(
     digits = [
         (_upright(_traced(named, filled=False)), 0.2),
         (_upright(_traced(named[: mnist_images // 4], filled=True)), 0.05),
-        (_cursive(), 0.36),
+        (cursive_hand(), 0.36),
     ]
     letters = [_font(path, filled=False) for path in script_fonts]
     if data is not None:
@@ -123,7 +123,7 @@ def _runs(rows: NDArray[Any], column: int) -> list[NDArray[Any]]:
     return np.split(rows, np.flatnonzero(np.diff(rows[:, column])) + 1)
 
 
-def _cursive(variations: int = 300) -> Hand:
+def cursive_hand(variations: int = 300) -> Hand:
     random = np.random.default_rng(0)
     forms = tomllib.loads((ASSETS / "cursive.toml").read_text())
     return {

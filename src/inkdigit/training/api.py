@@ -37,7 +37,7 @@ def train(
     if out is not None:
         run = Run(Path(out))
     else:
-        run = (latest_run(named and named.name) if resume else None) or new_run(fresh.name)
+        run = (latest_run(named.name if named else None) if resume else None) or new_run(fresh.name)
     if not resume:
         run.require_unused()
     with needs_extra("train", "Training"):

@@ -37,7 +37,7 @@ class Hardware:
             with (
                 torch.random.fork_rng([]),
                 torch.backends.cudnn.flags(enabled=True, deterministic=True),
-                torch.enable_grad(),  # type: ignore[no-untyped-call]
+                torch.enable_grad(),
             ):
                 yield
         finally:
@@ -75,6 +75,6 @@ def choose_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
 def _has_bfloat16(device: str) -> bool:
     """Emulated bfloat16 is slower than float32, so only native support counts."""
     if device == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     features = torch.cpu.get_capabilities()
     return device == "cpu" and bool(features.get("avx512_bf16") or features.get("amx_bf16"))

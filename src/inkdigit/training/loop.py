@@ -131,7 +131,7 @@ class Trainer(nn.Module):
     def validation_logits(self, network: nn.Sequential) -> Tensor:
         network.eval()
         with self.hardware.autocast():
-            parts = [network(to_pixels(part)) for part in self.validation_images.split(256)]
+            parts = [network(to_pixels(part)) for part in torch.split(self.validation_images, 256)]
         return torch.cat(parts).float()
 
 

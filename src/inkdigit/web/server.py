@@ -22,7 +22,7 @@ def serve(host: str, port: int, model: ModelSource | None) -> None:
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
         raise InkdigitError(
-            f"Cannot listen on {host} port {port}: {error.strerror}. Choose another --port or --host."
+            f"Cannot listen on {host} port {port}: {error.strerror}. Use another --port."
         ) from error
     # Connections inherit this. Without it, each small reply waits 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

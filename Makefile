@@ -1,0 +1,43 @@
+# Each target makes the environment that it needs, from the pinned versions in constraints.txt.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: run test format pins
+
+run: .venv/ready
+	$(BIN)/inkdigit read src/inkdigit/assets/sample.jpg --annotate runs/sample
+	$(BIN)/inkdigit train
+
+test: .venv/ready-to-test chromium
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+format: .venv/ready-to-test
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+# Records the versions that are installed now. PyTorch's build (+cpu, +cu130) is left to the machine.
+pins:
+	$(BIN)/python -m pip freeze --exclude-editable | sed 's/+.*//' > constraints.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/ready: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[train,web]'
+	touch $@
+
+.venv/ready-to-test: .venv/ready
+	$(INSTALL) --editable '.[train,web,dev]'
+	touch $@
+
+# The page's tests drive a real browser. Set CHROMIUM to use one that is not on the path.
+.PHONY: chromium
+chromium:
+	@test -n "$$CHROMIUM" || command -v chromium >/dev/null || command -v google-chrome >/dev/null \
+	|| { sudo=$$(test $$(id -u) = 0 || echo sudo); \
+	     $$sudo apt-get update -qq && $$sudo apt-get install -y -qq chromium; } \
+	|| { echo "Install Chromium or Chrome, and set CHROMIUM to its program."; exit 1; }

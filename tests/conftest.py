@@ -1,0 +1,61 @@
+import re
+import subprocess
+
+import httpx
+import numpy as np
+import pytest
+from support import COMMAND
+
+import inkdigit
+
+
+@pytest.fixture(scope="session")
+def mnist():
+    return inkdigit.load_data()
+
+
+@pytest.fixture(scope="session")
+def small(mnist, tmp_path_factory):
+    """An npz with 2,000 training and 500 test images."""
+    path = tmp_path_factory.mktemp("data") / "small.npz"
+    train, test = mnist.train.take(slice(2000)), mnist.test.take(slice(500))
+    np.savez(
+        path, x_train=train.images, y_train=train.labels, x_test=test.images, y_test=test.labels
+    )
+    return path
+
+
+@pytest.fixture(scope="session")
+def run(tmp_path_factory):
+    """The quick recipe, trained on all of MNIST."""
+    return inkdigit.train("quick", out=tmp_path_factory.mktemp("runs") / "quick")
+
+
+@pytest.fixture(scope="session")
+def weak_run(small, tmp_path_factory):
+    return inkdigit.train("mlp", data=small, epochs=2, out=tmp_path_factory.mktemp("runs") / "mlp")
+
+
+@pytest.fixture(scope="session")
+def reader():
+    return inkdigit.Reader()
+
+
+@pytest.fixture(autouse=True)
+def _in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def server():
+    """The address of a real `inkdigit serve`."""
+    with subprocess.Popen(
+        [*COMMAND, "serve", "--port", "0"], stderr=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            address = re.search(r"http://\S+", process.stderr.readline())[0]
+            httpx.get(f"{address}/api/health", timeout=30).raise_for_status()
+            yield address
+        finally:
+            process.terminate()
+        assert process.stderr.read() == ""
