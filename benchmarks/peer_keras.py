@@ -1,7 +1,8 @@
-"""The classic tutorial networks in Keras on TensorFlow, with its defaults.
+"""The classic tutorial networks in Keras on TensorFlow, with its defaults. Prints one JSON object.
 
-`pair` times part of an epoch of `cnn-dropout` and `cnn-deep` and scales it to their 15 epochs,
-leaving out Keras's start-up and validation. `predict` times `cnn`. Prints one JSON object.
+`train NAME IMAGES POLICY` times part of an epoch, after a warm-up and without validation.
+`pair` does so for `cnn-dropout` and `cnn-deep`, and scales it to their 15 epochs.
+`predict` gives `cnn`'s images a second.
 """
 
 import json
@@ -10,69 +11,82 @@ import time
 
 import keras
 import numpy as np
+import peer_mnist
 import tensorflow as tf
-from keras.layers import BatchNormalization, Conv2D, Dense, Dropout, Flatten, MaxPool2D
+from keras import layers
+from keras.layers import BatchNormalization, Dense, Dropout, Flatten, MaxPool2D
 
-from inkdigit.data.load import load_data
-
-BATCH, EPOCHS, IMAGES = 64, 15, 54_000
-
-
-def conv(filters: int) -> Conv2D:
-    return Conv2D(filters, 3, activation="relu")
-
-
-def cnn(dropout: bool) -> list[keras.Layer]:
-    body = [conv(32), MaxPool2D(), conv(64), MaxPool2D(), conv(64), Flatten()]
-    return [*body, *([Dropout(0.5)] if dropout else []), Dense(64, "relu")]
+PAIR_IMAGES = 15 * 54_000
+SETTINGS = {  # Batch size, and degrees of rotation if there is augmentation.
+    "mlp": (128, 0),
+    "cnn": (128, 0),
+    "cnn-dropout": (64, 10),
+    "cnn-deep": (64, 10),
+    "column": (1024, 30),
+}
 
 
-def cnn_deep() -> list[keras.Layer]:
-    return [
-        *(conv(64), conv(64), MaxPool2D(), BatchNormalization()),
-        *(conv(128), conv(128), MaxPool2D(), BatchNormalization()),
-        *(conv(256), MaxPool2D(), Flatten(), BatchNormalization(), Dense(512, "relu")),
-    ]
+def conv(filters: int, size: int = 3) -> keras.Layer:
+    return layers.Conv2D(filters, size, activation="relu")
 
 
-def compiled(layers: list[keras.Layer]) -> keras.Model:
-    model = keras.Sequential([keras.Input((28, 28, 1)), *layers, Dense(10, "softmax")])
-    model.compile("rmsprop", "sparse_categorical_crossentropy", metrics=["accuracy"])
+def body(name: str) -> list[keras.Layer]:
+    if name == "mlp":
+        return [Flatten(), Dense(512, "relu")]
+    if name == "column":
+        convolutions = [conv(20, 4), MaxPool2D(), conv(40, 5), MaxPool2D(3), Flatten()]
+        return [*convolutions, Dropout(0.15), Dense(200, "relu"), Dropout(0.15)]
+    if name == "cnn-deep":
+        return [
+            *(conv(64), conv(64), MaxPool2D(), BatchNormalization()),
+            *(conv(128), conv(128), MaxPool2D(), BatchNormalization()),
+            *(conv(256), MaxPool2D(), Flatten(), BatchNormalization(), Dense(512, "relu")),
+        ]
+    convolutions = [conv(32), MaxPool2D(), conv(64), MaxPool2D(), conv(64), Flatten()]
+    return [*convolutions, *([Dropout(0.5)] if name == "cnn-dropout" else []), Dense(64, "relu")]
+
+
+def compiled(name: str) -> keras.Model:
+    model = keras.Sequential([keras.Input((28, 28, 1)), *body(name), Dense(10, "softmax")])
+    optimiser = keras.optimizers.Adadelta(1.0) if name == "column" else "rmsprop"
+    model.compile(optimiser, "sparse_categorical_crossentropy", metrics=["accuracy"])
     return model
 
 
-def pair(images: np.ndarray, labels: np.ndarray, steps: int = 120) -> dict[str, float]:
-    augment = keras.Sequential(
-        [
-            keras.layers.RandomRotation(10 / 360),
-            keras.layers.RandomTranslation(0.1, 0.1),
-            keras.layers.RandomZoom(0.1, 0.1),
-        ]
-    )
-    batches = tf.data.Dataset.from_tensor_slices((images, labels)).batch(BATCH)
-    batches = batches.map(lambda x, y: (augment(x, training=True), y)).prefetch(2)
-    seconds = 0.0
-    for layers in (cnn(dropout=True), cnn_deep()):
-        model = compiled(layers)
-        model.fit(batches.take(5), verbose=0, shuffle=False)
-        started = time.perf_counter()
-        model.fit(batches.take(steps), verbose=0, shuffle=False)
-        seconds += (time.perf_counter() - started) * EPOCHS * IMAGES / (steps * BATCH)
-    return {"train_seconds": seconds}
+def seconds_an_image(name: str, count: int, policy: str = "float32") -> float:
+    batch, rotation = SETTINGS[name]
+    batches = tf.data.Dataset.from_tensor_slices((PIXELS, LABELS)).batch(batch)
+    if rotation:
+        turn, shift = layers.RandomRotation(rotation / 360), layers.RandomTranslation(0.1, 0.1)
+        augment = keras.Sequential([turn, shift, layers.RandomZoom(0.1, 0.1)])
+        batches = batches.map(lambda x, y: (augment(x, training=True), y))
+    keras.mixed_precision.set_global_policy(policy)
+    model, steps = compiled(name), count // batch
+    model.fit(batches.take(3).prefetch(2), verbose=0, shuffle=False)
+    started = time.perf_counter()
+    model.fit(batches.take(steps).prefetch(2), verbose=0, shuffle=False)
+    return (time.perf_counter() - started) / (steps * batch)
 
 
-def predict(images: np.ndarray) -> dict[str, float]:
-    model = compiled(cnn(dropout=False))
-    rates = {}
-    for name, batch in (("default", 32), ("batch_512", 512)):
-        model.predict(images[:1024], batch, verbose=0)
+def predict() -> dict[str, float]:
+    model, rates = compiled("cnn"), {}
+    for name, batch in (("by default", 32), ("in batches of 512", 512)):
+        model.predict(PIXELS[:1024], batch, verbose=0)
         started = time.perf_counter()
-        model.predict(images, batch, verbose=0)
-        rates[name] = len(images) / (time.perf_counter() - started)
+        model.predict(PIXELS, batch, verbose=0)
+        rates[name] = len(PIXELS) / (time.perf_counter() - started)
     return rates
 
 
 if __name__ == "__main__":
-    train = load_data().train
-    pixels = train.images[..., None] / np.float32(255)
-    print(json.dumps(pair(pixels, train.labels) if sys.argv[1] == "pair" else predict(pixels)))
+    images, LABELS = peer_mnist.load("train")
+    PIXELS = images[..., None] / np.float32(255)
+    match sys.argv[1:]:
+        case ["train", name, count, policy]:
+            result = {"seconds_an_image": seconds_an_image(name, int(count), policy)}
+        case ["pair"]:
+            each = seconds_an_image("cnn-dropout", 20_000) + seconds_an_image("cnn-deep", 10_000)
+            result = {"train_seconds": each * PAIR_IMAGES}
+        case _:
+            result = predict()
+    print(json.dumps(result))

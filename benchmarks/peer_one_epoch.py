@@ -8,21 +8,20 @@ import json
 import sys
 import time
 
+import peer_mnist
 import torch
 from torch import nn
-
-from inkdigit.data.load import load_data
 
 BATCH = 256
 
 
 def main(seed: int) -> None:
     torch.manual_seed(seed)
-    mnist = load_data()
-    train, test = (torch.tensor(s.images).unsqueeze(1).float() for s in (mnist.train, mnist.test))
+    (train, labels), (test, answers) = peer_mnist.load("train"), peer_mnist.load("t10k")
+    train, test = (torch.tensor(images).unsqueeze(1).float() for images in (train, test))
     mean, spread = train.mean(), train.std()
     train, test = (train - mean) / spread, (test - mean) / spread
-    labels = torch.tensor(mnist.train.labels)
+    labels = torch.tensor(labels)
     network = nn.Sequential(
         *(nn.Conv2d(1, 24, 5), nn.MaxPool2d(2), nn.ReLU()),
         *(nn.Conv2d(24, 32, 3), nn.MaxPool2d(2), nn.ReLU()),
@@ -42,7 +41,7 @@ def main(seed: int) -> None:
     seconds = time.perf_counter() - started
     with torch.no_grad():
         predicted = torch.cat([network(part).argmax(1) for part in test.split(BATCH)])
-    accuracy = float((predicted.numpy() == mnist.test.labels).mean())
+    accuracy = float((predicted.numpy() == answers).mean())
     print(json.dumps({"train_seconds": seconds, "test_accuracy": accuracy}))
 
 

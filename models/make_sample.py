@@ -1,4 +1,4 @@
-"""Draw the bundled sample picture, from the project's own cursive forms."""
+"""Draw the bundled sample picture, from strokes of our own."""
 
 import cv2
 import numpy as np
@@ -6,16 +6,29 @@ from PIL import Image
 
 from inkdigit.files import ASSETS
 from inkdigit.scenes.canvas import Canvas, Dice, Pen
-from inkdigit.scenes.library import Library, cursive_hand
+from inkdigit.scenes.library import Library, varied
 from inkdigit.scenes.writer import Writer
 
 LINES = (("2027", "3.14159", "-40"), ("0086", "1,250.75", "3/4"))
+FORMS = {  # In the notation of cursive.toml.
+    "0": "4,0 1,2 0,6 2.5,10 5.5,8 6.3,3.5 4,0 2.5,0.7",
+    "1": "0,3 2,1.5 3,0|3,0 2.9,5 2.8,10",
+    "2": "0.5,2.3 3,0 5.7,1.5 4.3,5.5 0,10|0,10 3,9.6 6.5,9.8",
+    "3": "0.7,1.3 3.3,0 5.5,1.8 2.5,4.5|2.5,4.5 5.5,5.7 5.7,8.5 3,10 0,9",
+    "4": "2,0 1.2,3.3 0,6.3|0,6.3 3,6.3 6.7,6|5,1.5 4.8,6 4.7,10",
+    "5": "1.5,0.2 1,4.3|1,4.3 4,4 5.8,6.7 4,9.7 0,9|1.5,0.2 6.2,0",
+    "6": "5,0 2,2 0,6.5 1.7,10 5.2,9 5.5,6 3,5.3 0.5,7.3",
+    "7": "0,0.4 3,0.3 6,0|6,0 4,5 2.5,10|1.5,5.3 6.5,5",
+    "8": "5.3,1.5 3.3,0 0.8,1.7 3,4.7 5.5,7.7 3,10 0.3,8 3,4.7 5.5,1.3",
+    "9": "5.5,1 3,0 0.3,2 1,4.9 3.7,4.5 5.6,1.3|5.6,1 5.2,5.5 4.7,10",
+}
 HEIGHT, WIDTH, SIZE = 280, 900, 46
 
 
 def main() -> None:
     dice, canvas = Dice(4), Canvas(HEIGHT, WIDTH)
-    library = Library([(cursive_hand(), 1)], [], [{}])
+    hand = {digit: [varied(form, np.random.default_rng(0), 0.1)] for digit, form in FORMS.items()}
+    library = Library([(hand, 1)], [], [{}])
     for row, numbers in enumerate(LINES):
         for left, text in zip((50, 310, 700), numbers, strict=True):
             writer = Writer(canvas, library, dice, SIZE)

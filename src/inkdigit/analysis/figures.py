@@ -5,7 +5,7 @@ They are built without pyplot, so they need no screen and leave nothing open.
 
 import io
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import matplotlib.figure
@@ -59,10 +59,10 @@ def learning_curves(metrics: Mapping[str, Any]) -> Figure:
         for index, network in enumerate(networks):
             history, kept = network["history"], network["kept_epoch"]
             epochs = [row["epoch"] for row in history]
-            training = [row[measure] for row in history]
+            places, training = zip(*_training_points(history, measure), strict=True)
             validation = [row[f"validation_{measure}"] for row in history]
             hidden = "_" * bool(index)  # Matplotlib leaves such labels out of the legend.
-            axes.plot(epochs, training, ".-", color=BLUE, label=f"{hidden}training")
+            axes.plot(places, training, ".-", color=BLUE, label=f"{hidden}training")
             axes.plot(epochs, validation, ".-", color=ORANGE, label=f"{hidden}validation")
             axes.plot(kept, validation[kept - 1], "ko", mfc="none", ms=11, label=f"{hidden}kept")
         axes.set(xlabel="epoch", title=measure.capitalize())
@@ -70,6 +70,15 @@ def learning_curves(metrics: Mapping[str, Any]) -> Figure:
     panels[0].legend(frameon=False)
     panels[1].yaxis.set_major_formatter(PercentFormatter(1))
     return figure
+
+
+def _training_points(
+    history: Sequence[Mapping[str, Any]], measure: str
+) -> Iterator[tuple[float, float]]:
+    for row in history:
+        values = [pair[measure == "accuracy"] for pair in row["within"]] or [row[measure]]
+        for count, value in enumerate(values, 1):
+            yield row["epoch"] - 1 + count / len(values), value
 
 
 def confusion_matrix(scores: Scores, shares: bool = False) -> Figure:

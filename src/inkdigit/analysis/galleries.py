@@ -23,7 +23,7 @@ def answers(scores: Scores, ids: Ids, limit: int) -> Gallery:
         true, said = scores.classes[scores.split.labels[id]], scores.classes[scores.predicted[id]]
         chances = f"{said}: {scores.confidence[id]:.0%}"
         if not scores.right[id]:
-            chances = f"{true}: {scores.true_chance[id]:.0%}, {chances}"
+            chances = f"{true}: {scores.true_chance[id]:.0%}\n{chances}"
         captions.append(f"{true} → {said}\n{chances}\nid {id}")
     return Gallery(scores.split.images[ids[:limit]], captions, len(ids))
 

@@ -88,5 +88,6 @@ def _runs(line: Indices, places: Floats, finds: Finds) -> list[Indices]:
     gaps = (np.diff(places[line, 0]) - (widths[1:] + widths[:-1]) / 2) / height
     usual = float(np.sort(gaps)[(len(gaps) - 1) // 2]) if len(gaps) > 1 else 0.2
     limit = min(1.3, max(0.5, usual + 0.4, 1.7 * usual))
-    cuts = [0, *(np.flatnonzero(gaps > limit) + 1).tolist(), len(line)]
+    limits = np.where(tall[1:] & tall[:-1], limit, max(limit, 0.8))  # Points get more room.
+    cuts = [0, *(np.flatnonzero(gaps > limits) + 1).tolist(), len(line)]
     return [line[start:end] for start, end in itertools.pairwise(cuts)]

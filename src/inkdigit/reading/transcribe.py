@@ -60,7 +60,9 @@ class Transcriber:
     def reading(self) -> Reading:
         lines = []
         for runs in group(self.finds):
-            if numbers := [number for run in runs if (number := self._number(run))]:
+            if numbers := [
+                number for run in runs if (number := self._number(run, run is runs[-1]))
+            ]:
                 text = " ".join(number.text for number in numbers)
                 lines.append(Line(text, _product(numbers), _union(numbers), numbers))
         everything = self.found.finds
@@ -80,12 +82,13 @@ class Transcriber:
             lines=lines,
         )
 
-    def _number(self, run: Indices) -> Number | None:
+    def _number(self, run: Indices, ends_line: bool) -> Number | None:
         tall = [place for place, index in enumerate(run) if self.symbols[index] not in MARKS]
         if not tall:
             return None
         text, confidence, digits, boxes = "", 1.0, [], []
-        for place, index in enumerate(run[: tall[-1] + 1]):  # Marks after the end mean nothing.
+        # Marks that end a line mean nothing, but one before another number may join the two.
+        for place, index in enumerate(run[: tall[-1] + 1 + (not ends_line)]):
             symbol, heat = self.symbols[index], self.heats[index]
             divides = symbol == "/" and text[-1:].isalnum() and place < tall[-1]
             if symbol not in MARKS and not divides:

@@ -38,8 +38,10 @@ def photograph(ink: Field, dice: Dice, size: float, margins: Field | None) -> Gr
         page *= 1 - dice.uniform(0.1, 0.5) * edge
     if margins is not None:
         page += margins * (dice.choice((0.03, 0.1, dice.uniform(0.1, 1.3))) - page)
+    if dice.chance(0.4):  # Grain that is enlarged with the writing.
+        page += dice.spread(0.02, 0.12) * contrast * dice.noise(height, width)
     page = _softened(page, dice, size)
-    page += dice.spread(0.004, 0.07) * contrast * dice.noise(height, width)
+    page += dice.spread(0.004, 0.06) * contrast * dice.noise(height, width)
     picture: Grey = np.clip(page * dice.uniform(90, 275), 0, 255).astype(np.uint8)
     if dice.chance(0.2):
         _, encoded = cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, dice.randint(40, 90)))
@@ -87,7 +89,7 @@ def _drawing(ink: Field, dice: Dice, size: float) -> Grey:
 
 def _softened(page: Field, dice: Dice, size: float) -> Field:
     if dice.chance(0.25) and size > 16:  # Small writing that the reader has enlarged.
-        shrink = min(1.0, dice.uniform(11, 22) / size)
+        shrink = min(1.0, dice.uniform(10, 22) / size)
         small = cv2.resize(page, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
         return np.asarray(cv2.resize(small, page.shape[::-1], interpolation=cv2.INTER_CUBIC))
     if dice.chance(0.55):

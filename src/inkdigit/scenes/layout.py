@@ -9,12 +9,13 @@ from inkdigit.scenes.library import Library, curve
 from inkdigit.scenes.writer import Writer
 
 MOST_GLYPHS = 45  # Tiny writing would otherwise take most of the time that scenes cost.
-VOWELS, CONSONANTS = "aaeeeiioouy", "bcddfgghhkllmnnnpqrrsssttvwz"
+DIGITS = "1" + string.digits  # A 1 is the hardest to tell from rules and letters.
+VOWELS, CONSONANTS = "aaeeeiioouy", "bcddfgghhklmnnnpqrrsssttvwz"
 UNLIKE_DIGITS = "AEFHKMNRVWXkmnwx$€£#%+*"  # Alone, the other letters may well be digits.
 
 
 def number_text(dice: Dice) -> str:
-    digits = dice.choices(string.digits, k=dice.choice((1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 8)))
+    digits = dice.choices(DIGITS, k=dice.choice((1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 8)))
     if dice.chance(0.22):
         digits[3:] = "0" * dice.randint(1, 4)
     if dice.chance(0.22):  # Runs of one digit, and of 1 above all, are easy to miscount.
@@ -89,7 +90,7 @@ def sparse(canvas: Canvas, library: Library, dice: Dice, size: float) -> None:
         writer.tilt = dice.gauss(0, 0.12)
         top = row * tall + dice.uniform(0, max(0, tall - size * 1.1))
         writer.move_to(column * wide + dice.uniform(0, max(0, wide - 1.7 * size)), top + size)
-        digits = "".join(dice.choices("1" + string.digits, k=dice.choice((1, 1, 1, 2, 2, 3))))
+        digits = "".join(dice.choices(DIGITS, k=dice.choice((1, 1, 1, 2, 2, 3))))
         writer.number(digits + "." * dice.chance(0.2))
         if dice.chance(0.25):
             writer.underline(0)
@@ -101,7 +102,7 @@ def close_up(canvas: Canvas, library: Library, dice: Dice, size: float) -> None:
     writer.tilt, writer.slant, writer.unevenness = dice.gauss(0, 0.1), writer.slant / 2, 0.6
     left = dice.uniform(0, max(0, canvas.width - 0.8 * size))
     writer.move_to(left, dice.uniform(size, canvas.height))
-    writer.digit(dice.choice(string.digits))
+    writer.digit(dice.choice(DIGITS))
 
 
 def form(canvas: Canvas, library: Library, dice: Dice, size: float) -> None:
@@ -112,7 +113,7 @@ def form(canvas: Canvas, library: Library, dice: Dice, size: float) -> None:
     wide = size * (per_cell * (0.8 + max(0, writer.gap)) * (per_cell > 1) + dice.uniform(1.05, 2))
     tall = size * dice.uniform(1.2, 2.2)
     apart = dice.uniform(0.1, 0.5) * size if dice.chance(0.3) else 0
-    comb = dice.uniform(0.2, 0.5) if dice.chance(0.12) else 1
+    comb = dice.uniform(0.15, 0.3) if dice.chance(0.12) else 1
     pen, shade = Pen(dice.spread(0.4, 2.2)), dice.randint(90, 255)
     wobble = size * 0.05 * dice.chance(0.3)
     left, top = dice.uniform(-0.3, 1) * size, dice.uniform(-0.2, 0.6) * size
@@ -132,7 +133,7 @@ def form(canvas: Canvas, library: Library, dice: Dice, size: float) -> None:
                 slack = max(0.1 * size, wide - per_cell * size * 0.85)
                 base = y + (tall + size) / 2 + dice.gauss(0, 0.18) * (tall - size)
                 writer.move_to(x + slack * dice.uniform(0.15, 0.75), base)
-                writer.number("".join(dice.choices(string.digits, k=per_cell)))
+                writer.number("".join(dice.choices(DIGITS, k=per_cell)))
 
 
 def clutter(canvas: Canvas, library: Library, dice: Dice, size: float) -> None:

@@ -127,13 +127,17 @@ def cursive_hand(variations: int = 300) -> Hand:
     random = np.random.default_rng(0)
     forms = tomllib.loads((ASSETS / "cursive.toml").read_text())
     return {
-        digit: [_varied(form, random) for _ in range(variations) for form in forms[digit]]
+        digit: [
+            varied(form, random, random.uniform(0.15, 0.5))
+            for _ in range(variations)
+            for form in forms[digit]
+        ]
         for digit in forms
     }
 
 
-def _varied(form: str, random: np.random.Generator) -> Glyph:
-    spread = random.uniform(0.15, 0.5)
+def varied(form: str, random: np.random.Generator, spread: float) -> Glyph:
+    """A form of cursive.toml, with each of its points moved by about `spread`."""
     moved = {
         point: np.array(point.split(","), float) + random.normal(0, spread, 2)
         for point in dict.fromkeys(form.replace("|", " ").split())

@@ -33,7 +33,7 @@ def make_scene(library: Library, dice: Dice, height: int, width: int) -> Scene:
     size = dice.spread(*dice.weighted(SIZES))
     if size <= HIGHEST:
         size = min(size, height * 0.97)
-    if not dice.chance(0.02):
+    if not dice.chance(0.03):
         arrange = dice.weighted(LAYOUTS) if max(height, width) > 64 else layout.close_up
         arrange(canvas, library, dice, size)
     layout.clutter(canvas, library, dice, min(size, HIGHEST))
@@ -45,7 +45,9 @@ def make_scene(library: Library, dice: Dice, height: int, width: int) -> Scene:
             left, top, right, bottom = (max(0, round(edge)) for edge in each.box)
             ink[top : bottom + 1, left : right + 1] = 0
     picture = photograph(ink, dice, min(size, HIGHEST), margins)
-    if dice.chance(0.02):  # The reader may guess the ink's polarity wrongly, and must find nothing.
+    if dice.chance(
+        0.015
+    ):  # The reader may guess the ink's polarity wrongly, and must find nothing.
         picture, written = ~picture, []
     return Scene(np.ascontiguousarray(np.rot90(picture, turns)), written, turns)
 

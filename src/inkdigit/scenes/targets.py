@@ -59,8 +59,8 @@ def _paint(targets: Targets, written: Written, turns: int, visible: float) -> No
     if not symbol or size < 0.75 * LOWEST:
         return
     channel = maps.TALL_HEAT if symbol in maps.TALL else maps.MARK_HEAT
-    if turns == 2:  # Upside down, a digit may well look like another.
-        targets.counted[channel][covered] = 0
+    if turns == 2 or (turns and symbol == "-"):  # Turned, these may well look like upright digits.
+        targets.counted[maps.TALL_HEAT][covered] = targets.counted[channel][covered] = 0
     if turns:
         if not symbol.isdigit():
             return

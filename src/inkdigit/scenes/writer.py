@@ -21,7 +21,7 @@ class Writer:
         self.unevenness = 0.1 if self.font else dice.uniform(0.3, 1.3)
         self.slant = dice.gauss(0.27, 0.27) if self.hasty else dice.gauss(0.05, 0.13)
         self.stretch = dice.spread(0.65, 1.55) if self.hasty else dice.spread(0.7, 1.25)
-        self.gap = dice.uniform(-0.08, 0.25) if self.hasty else dice.spread(0.08, 1.0)
+        self.gap = dice.uniform(-0.1, 0.25) if self.hasty else dice.spread(0.08, 1.5)
         self.joins = dice.choice((0, 0, 0.15, 0.6)) if self.hasty else 0
         self.tilt = dice.gauss(0, 0.12 if dice.chance(0.15) else 0.03)
         width = (

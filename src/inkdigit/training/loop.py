@@ -107,6 +107,8 @@ class Trainer(nn.Module):
             logits, labels
         )  # This waits for a GPU, so the clock is right.
         seconds = time.perf_counter() - started
+        pieces = torch.arange(len(labels)).chunk(20) if len(self.plan.sizes) <= 3 else ()
+        within = [_scores(logits[piece], labels[piece])[:2] for piece in pieces]
         validation = _scores(self.validation_logits(self.network), self.validation_labels)
         if not math.isfinite(loss + validation[0]):
             raise InkdigitError(
@@ -124,6 +126,7 @@ class Trainer(nn.Module):
                 validation_accuracy=validation[1],
                 validation_precision=validation[2],
                 validation_recall=validation[3],
+                within=within,
             )
         )
 

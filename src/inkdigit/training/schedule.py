@@ -23,6 +23,7 @@ class Epoch(TypedDict):
     validation_accuracy: float
     validation_precision: float
     validation_recall: float
+    within: list[tuple[float, float]]  # In a very short run: loss and accuracy through the epoch.
 
 
 @dataclass(frozen=True)

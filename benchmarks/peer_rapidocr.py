@@ -1,0 +1,21 @@
+"""RapidOCR with its default models: `MODE PICTURE...`. Prints one JSON object.
+
+`pages` detects and recognises. `crops` runs the recogniser alone. `cold` reads without warming up.
+"""
+
+import json
+import sys
+import time
+
+from rapidocr import RapidOCR
+
+if __name__ == "__main__":
+    mode, *pictures = sys.argv[1:]
+    engine = RapidOCR(params={"Global.log_level": "critical"})
+    options = {"use_det": False, "use_cls": False} if mode == "crops" else {}
+    if mode != "cold":
+        engine(pictures[0], **options)
+    started = time.perf_counter()
+    for picture in pictures:
+        engine(picture, **options)
+    print(json.dumps({"seconds": time.perf_counter() - started}))
