@@ -27,7 +27,11 @@ class Client(threading.local):
 
     def post(self, name: str, content: bytes, path: str = "/api/read") -> tuple[int, object]:
         field = f'Content-Disposition: form-data; name="file"; filename="{name}"'
-        body = f"--{BOUNDARY}\r\n{field}\r\n\r\n".encode() + content + f"\r\n--{BOUNDARY}--\r\n".encode()
+        body = (
+            f"--{BOUNDARY}\r\n{field}\r\n\r\n".encode()
+            + content
+            + f"\r\n--{BOUNDARY}--\r\n".encode()
+        )
         headers = {"Content-Type": f"multipart/form-data; boundary={BOUNDARY}"}
         self.connection.request("POST", path, body, headers)
         response = self.connection.getresponse()

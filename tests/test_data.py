@@ -115,9 +115,17 @@ def test_a_bad_csv_row_is_refused_with_its_place(few, column, value, cause):
         inkdigit.load_data(save(rows))
 
 
+def test_a_header_names_columns_in_any_order(few):
+    order = random.Random(0).sample(range(786), 786)
+    rows = [[*row, "notes"] for row in table(few)]
+    assert_loads(save([[row[column] for column in order] for row in rows]), few)
+    with pytest.raises(inkdigit.InkdigitError, match="783 columns of pixels"):
+        load_part(save([row[:-1] for row in table(few)]))
+
+
 def test_labels_that_cannot_be_told_from_pixels_are_not_guessed(few):
     zeros = few.take(few.labels == 0)
-    with pytest.raises(inkdigit.InkdigitError, match="name it `label`"):
+    with pytest.raises(inkdigit.InkdigitError, match="Name it `label`"):
         load_part(save(table(zeros, header=False)))
 
 

@@ -3,6 +3,7 @@
 Commands import what they need when they run, which keeps `--help` and small jobs quick.
 """
 
+import io
 import sys
 
 import typer
@@ -34,6 +35,8 @@ for command in (
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name in any script must not stop the output.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="inkdigit")
     except (InkdigitError, OSError) as error:

@@ -13,9 +13,9 @@ DARK_INK_PRIOR = 0.6  # On uneven paper, dark ink is by far the commoner.
 SQUARE = np.ones((3, 3), np.uint8)
 
 
-def resized(picture: Grey, scale: float) -> Grey:
+def resized(picture: Grey, scale: float, stretch: float = 1) -> Grey:
     height, width = picture.shape
-    size = max(1, round(width * scale)), max(1, round(height * scale))
+    size = max(1, round(width * scale * stretch)), max(1, round(height * scale))
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(picture, size, interpolation=method), np.uint8)
 

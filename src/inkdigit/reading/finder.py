@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import cv2
@@ -40,13 +41,20 @@ class Finds:
     def heights(self) -> Floats:
         return self.boxes[:, 3] - self.boxes[:, 1]
 
-    @property
+    @cached_property
     def tall(self) -> NDArray[np.bool_]:
         return np.asarray(IS_TALL[self.names.argmax(1)])
 
-    @property
+    @cached_property
     def scores(self) -> Floats:
-        return np.asarray(self.heats * self.names.max(1))
+        """The probability that the likeliest symbol is there. A slash may be a leaning 1."""
+        leaning = self.names[:, 1] + self.names[:, maps.TALL.index("/")]
+        return np.asarray(self.heats * np.maximum(self.names.max(1), leaning))
+
+    @cached_property
+    def evidence(self) -> float:
+        """About how many digits are surely there."""
+        return float((self.scores[self.tall] ** 3).sum())
 
     @staticmethod
     def joined(parts: Sequence["Finds"]) -> "Finds":
@@ -77,7 +85,10 @@ class Finder:
     def look(self, picture: Grey) -> View:
         output = _run(self.model, maps.network_input(picture))
         small = np.argwhere(output[maps.SMALL_HEAT] > 0)[:, ::-1].astype(np.float32)
-        turned = [_sigmoid(heat[_peaks(heat, -1.0)]).sum() for heat in output[maps.TURNED_HEAT]]
+        turned = [
+            _sigmoid(heat[_peaks(heat, -2.0)]).sum() if heat.max() > -2 else 0
+            for heat in output[maps.TURNED_HEAT]
+        ]
         kinds = ((maps.TALL_HEAT, IS_TALL), (maps.MARK_HEAT, ~IS_TALL))
         finds = [_decode(output, channel, allowed, self.faintest) for channel, allowed in kinds]
         return View(Finds.joined(finds), (small + 0.5) * STRIDE, np.array(turned))

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from statistics import median
 
 import cv2
 import numpy as np
@@ -42,7 +43,7 @@ def _skew(centres: Floats, heights: Floats) -> float:
     )
     if along.sum() < 3:
         return 0.0
-    return float(np.median(angles[along]))
+    return float(median(angles[along].tolist()))
 
 
 def _lines(places: Floats, heights: Floats, tall: np.ndarray) -> list[Indices]:
@@ -70,7 +71,7 @@ def _add_marks(lines: list[Indices], places: Floats, finds: Finds, tall: np.ndar
     line_of = {index: line for line in lines for index in line}
     heights = finds.heights
     # Marks sit low, so look for their digits from a little above them.
-    raised = places[marks] - np.array([0, 0.25 * np.median(heights[tall])], np.float32)
+    raised = places[marks] - np.array([0, 0.25 * median(heights[tall].tolist())], np.float32)
     owners = tall[_nearest(raised, places[tall], 1)[:, 0]]
     for mark, owner in zip(marks.tolist(), owners.tolist(), strict=True):
         across, down = (places[mark] - places[owner]) / heights[owner]
@@ -81,8 +82,8 @@ def _add_marks(lines: list[Indices], places: Floats, finds: Finds, tall: np.ndar
 def _runs(line: Indices, places: Floats, finds: Finds) -> list[Indices]:
     """Split a line at gaps that are wide in themselves, or wide for this line."""
     boxes = finds.boxes[line]
-    tall = finds.take(np.array(line)).tall
-    height = float(np.median(boxes[tall, 3] - boxes[tall, 1]))
+    tall = finds.tall[line]
+    height = median((boxes[tall, 3] - boxes[tall, 1]).tolist())
     # A narrow 1 takes up nearly as much of a line as any other digit.
     widths = np.maximum(boxes[:, 2] - boxes[:, 0], np.where(tall, 0.45, 0.3) * height)
     gaps = (np.diff(places[line, 0]) - (widths[1:] + widths[:-1]) / 2) / height

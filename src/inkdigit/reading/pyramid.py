@@ -40,7 +40,7 @@ class Pyramid:
         right, bottom = np.minimum(points.max(0) + margin, self.whole[2:]).tolist()
         return left, top, right, bottom
 
-    def look(self, finder: Finder, region: Region, scale: float) -> View:
+    def look(self, finder: Finder, region: Region, scale: float, stretch: float = 1) -> View:
         """Look at a region at `scale`. The view comes back in the picture's own pixels."""
         area = max(1, (region[2] - region[0]) * (region[3] - region[1]))
         scale = min(scale, (MOST_PIXELS / area) ** 0.5)
@@ -50,7 +50,7 @@ class Pyramid:
         level = self.levels[depth]
         left, top = min(left, level.shape[1] - 1), min(top, level.shape[0] - 1)
         part = level[top : bottom + 1, left : right + 1]
-        seen = resized(part, scale * step)
+        seen = resized(part, scale * step, stretch)
         view = finder.look(seen)
         factor: Floats = np.divide(part.shape[::-1], seen.shape[::-1], dtype=np.float32) * step
         origin = np.array([left, top], np.float32) * step

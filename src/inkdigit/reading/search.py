@@ -3,22 +3,26 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from inkdigit.data.ink import Grey, lightness_of_ink
 from inkdigit.model import Floats
 from inkdigit.reading.finder import NOTHING, Finder, Finds, View
+from inkdigit.reading.fusion import agreed, inside, overlapping
 from inkdigit.reading.maps import LOWEST
-from inkdigit.reading.pyramid import Pyramid
+from inkdigit.reading.pyramid import Pyramid, Region
 
 FIRST_SIDE = 36  # The first look's shorter side, which suits a digit that fills the picture.
 ZOOM = 3  # From one look to the next. The network's range of heights spans a factor of 4.
-CLOSEST = 1.5  # Enlarging further shows nothing new.
+CLOSEST = 1.7  # Enlarging further shows nothing new.
+GLANCE_PIXELS = 10_000  # Large digits end the search only once the look is this detailed.
 BLANK_PIXELS = 500_000  # A picture that shows no trace of writing at this size has none.
-READING_HEIGHT = 27  # The pixels of digit height at which the network reads best.
-SMALL_LOOK = 60_000  # Pixels. A look this cheap takes in the whole picture.
-SURE = 0.8
+SECOND_LOOK_PIXELS = 150_000  # Doubtful writing up to this size gets another look.
+SURE = 0.7  # Of the evidence.
+
+# Heights of digit in a look's pixels: the best, those good enough alone, and those worth a vote.
+READING_HEIGHT, GOOD, FAIR = 27, (22, 33), (17, 40)
+import os; X = lambda k, d: float(os.environ.get(k, d))
 
 
 @dataclass(frozen=True)
@@ -28,74 +32,73 @@ class Found:
     turns: int  # The right angles, anticlockwise, that it took.
 
 
+class Look(NamedTuple):
+    scale: float
+    region: Region
+    view: View
+
+
 class Survey(NamedTuple):
     pyramid: Pyramid
-    views: list[tuple[float, View]]  # With the scale of each.
+    looks: list[Look]
 
     @property
     def evidence(self) -> float:
-        return max(_evidence(view.finds) for _, view in self.views)
+        return max(look.view.finds.evidence for look in self.looks)
 
     @property
     def turned(self) -> Floats:
-        return np.asarray(np.max([view.turned for _, view in self.views], 0))
+        return np.asarray(np.max([look.view.turned for look in self.looks], 0))
 
 
 def search(finder: Finder, picture: Grey) -> Found:
     pyramid = Pyramid.of(picture)
     lightness = lightness_of_ink(pyramid.levels[-1])
     survey = _survey(finder, pyramid.inverted() if lightness > 0 else pyramid)
-    if max(survey.evidence, survey.turned.max()) < (0.3 if abs(lightness) > 0.9 else 0.9):
+    if max(survey.evidence, survey.turned.max()) < (0.1 if abs(lightness) > 0.9 else 0.9):
         other = _survey(finder, survey.pyramid.inverted())
-        if other.evidence > survey.evidence + 0.3 * abs(lightness):
+        if other.evidence > survey.evidence + 0.6 * abs(lightness):
             survey = other
-    turns = 0
-    if survey.turned.max() > max(0.5, 0.5 * survey.evidence):
-        back = 3 - int(survey.turned.argmax())
-        other = _survey(finder, survey.pyramid.turned(back))
-        if other.evidence > survey.evidence + 0.7:
-            survey, turns = other, back
+    survey, turns = _upright(finder, survey)
     return Found(_read(finder, survey), survey.pyramid.levels[0], turns)
 
 
-def _evidence(finds: Finds) -> float:
-    """About how many digits are surely there."""
-    return float((finds.scores[finds.tall] ** 3).sum())
+def _upright(finder: Finder, survey: Survey) -> tuple[Survey, int]:
+    """Try the turns that the network suspects. One must read clearly better to be believed."""
+    best, best_turns, to_beat = survey, 0, survey.evidence + 0.7
+    suspected = survey.turned
+    for index in np.flatnonzero(suspected > max(0.2, 0.15 * survey.evidence, suspected.max() / 4)):
+        turns = 3 - int(index)
+        other = _survey(finder, survey.pyramid.turned(turns))
+        if other.evidence > to_beat:
+            best, best_turns, to_beat = other, turns, other.evidence
+    return best, best_turns
 
 
 def _survey(finder: Finder, pyramid: Pyramid) -> Survey:
     """Look closer and closer, until there are digits in view and no writing is too small."""
     scale, region = FIRST_SIDE / min(pyramid.height, pyramid.width), pyramid.whole
-    closest = max(CLOSEST, scale)
     survey = Survey(pyramid, [])
     while True:
         view = pyramid.look(finder, region, scale)
-        survey.views.append((scale, view))
+        survey.looks.append(Look(scale, region, view))
+        pixels = pyramid.height * pyramid.width * scale**2
         seen = max(survey.evidence, survey.turned.max() - 1) > SURE
-        exhausted = pyramid.height * pyramid.width * scale**2 > BLANK_PIXELS
-        if scale * 1.3 > closest or (not len(view.small) and (seen or exhausted)):
+        settled = pixels > BLANK_PIXELS or (seen and (pixels > GLANCE_PIXELS or scale > 0.3))
+        if scale * 1.3 > CLOSEST or (settled and not len(view.small)):
             return survey
-        if seen or exhausted:
-            region = pyramid.around(view.small, 3 * LOWEST / scale)
-        scale = min(scale * ZOOM, closest)
+        closer, points = min(scale * ZOOM, CLOSEST), view.small
+        if view.finds.evidence > SURE:  # Zoom so that the next look can serve as the reading too.
+            leads = _leads(view.finds)
+            if 1.3 * scale < (wanted := READING_HEIGHT / _usual_height(leads)) < 1.15 * closer:
+                closer, points = wanted, np.concatenate([points, leads.boxes.reshape(-1, 2)])
+        if settled:
+            region = pyramid.around(points, 2.5 * LOWEST / scale)
+        scale = closer
 
 
-def _read(finder: Finder, survey: Survey) -> Finds:
-    """Read each size of writing that the survey saw, at the scale that suits it."""
-    leads = Finds.joined([view.finds for _, view in survey.views])
-    leads = leads.take(leads.tall & (leads.heats > 0.2))
-    read = NOTHING
-    while len(leads):
-        height = _usual_height(leads)
-        alike = np.abs(np.log(leads.heights / height)) < 0.55
-        finds = _read_at(finder, survey, leads.take(alike), height)
-        if len(read):
-            finds = finds.take(~_overlapping(finds, read))
-        if not len(read) or _evidence(finds) > 0.5:
-            read = Finds.joined([read, finds])
-        leads = leads.take(~alike & (leads.scores > 0.6))
-        leads = leads.take(~_overlapping(leads, read))
-    return read
+def _leads(finds: Finds) -> Finds:
+    return finds.take(finds.tall & (finds.heats > 0.15))
 
 
 def _usual_height(leads: Finds) -> float:
@@ -104,46 +107,38 @@ def _usual_height(leads: Finds) -> float:
     return float(leads.heights[order][np.searchsorted(weights, weights[-1] / 2)])
 
 
+def _read(finder: Finder, survey: Survey) -> Finds:
+    """Read each size of writing that the survey saw, at the scale that suits it."""
+    leads, read = _leads(Finds.joined([look.view.finds for look in survey.looks])), NOTHING
+    while len(leads):
+        height = _usual_height(leads)
+        alike = np.abs(np.log(leads.heights / height)) < 0.55
+        finds = _read_at(finder, survey, leads.take(alike), height)
+        if len(read):
+            finds = finds.take(~overlapping(finds, read))
+        if not len(read) or finds.evidence > 0.5:
+            read = Finds.joined([read, finds])
+        leads = leads.take(~alike & (leads.scores > 0.6))
+        leads = leads.take(~overlapping(leads, read))
+    return read
+
+
 def _read_at(finder: Finder, survey: Survey, leads: Finds, height: float) -> Finds:
-    pyramid, scale = survey.pyramid, READING_HEIGHT / height
+    pyramid, centres = survey.pyramid, leads.centres
     region = pyramid.around(leads.boxes.reshape(-1, 2), 2.5 * height)
-    views = [pyramid.look(finder, region, scale).finds]
-    return _agreed(views, height)
-
-
-def _agreed(views: list[Finds], height: float) -> Finds:
-    """Average several looks at the same writing. A symbol that one missed counts as 0 there."""
-    total = views[0]
-    for view in views[1:]:
-        boxes, heats, names = total.boxes.copy(), total.heats.copy(), total.names.copy()
-        theirs, ours = _pairs(view, total, 0.3 * height)
-        share = (view.heats[theirs] / (view.heats[theirs] + heats[ours]))[:, None]
-        boxes[ours] += share * (view.boxes[theirs] - boxes[ours])
-        names[ours] += share * (view.names[theirs] - names[ours])
-        heats[ours] += view.heats[theirs]
-        unpaired = np.setdiff1d(np.arange(len(view)), theirs)
-        total = Finds.joined([Finds(boxes, heats, names), view.take(unpaired)])
-    return Finds(total.boxes, total.heats / np.float32(len(views)), total.names)
-
-
-def _pairs(first: Finds, second: Finds, reach: float) -> tuple[list[int], list[int]]:
-    """Positions of the finds that are each other's nearest, within reach and of one kind."""
-    if not len(first) or not len(second):
-        return [], []
-    places = [np.c_[f.centres, f.tall * reach].astype(np.float32) for f in (first, second)]
-    matches = cv2.BFMatcher(cv2.NORM_L2, crossCheck=True).match(places[0], places[1])
-    near = [match for match in matches if match.distance < reach]
-    return [match.queryIdx for match in near], [match.trainIdx for match in near]
-
-
-def _overlapping(finds: Finds, read: Finds) -> np.ndarray:
-    """Which finds have their centre in a symbol that is already read, or hold its centre."""
-    sure = read.take(read.heats > 0.5)
-    clashes = np.zeros(len(finds), bool)
-    for index, (box, centre) in enumerate(zip(finds.boxes, finds.centres, strict=True)):
-        clashes[index] = _inside(centre, sure.boxes).any() or _inside(sure.centres, box).any()
-    return clashes
-
-
-def _inside(points: Floats, boxes: Floats) -> np.ndarray:
-    return np.asarray(((points >= boxes[..., :2]) & (points <= boxes[..., 2:])).all(-1))
+    views = {
+        look.scale * height: look.view.finds
+        for look in survey.looks
+        if FAIR[0] < look.scale * height < FAIR[1] and inside(centres, np.array(look.region)).all()
+    }
+    if not any(GOOD[0] < seen < GOOD[1] for seen in views):
+        views[READING_HEIGHT] = pyramid.look(finder, region, READING_HEIGHT / height).finds
+    finds = agreed(list(views.values()), height)
+    pixels = (region[2] - region[0]) * (region[3] - region[1]) * (READING_HEIGHT / height) ** 2
+    for _ in range(int(X("MORE", 1))):
+        scores = finds.scores[finds.tall]
+        if pixels < SECOND_LOOK_PIXELS and ((scores > 0.2) & (scores < X("DOUBT", 0.85))).any():
+            fresh = max((24, 28, 32), key=lambda new: min(abs(new - seen) for seen in views))
+            views[fresh] = pyramid.look(finder, region, fresh / height, X("STRETCH", 1)).finds
+            finds = agreed(list(views.values()), height)
+    return finds

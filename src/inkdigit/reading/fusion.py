@@ -1,0 +1,48 @@
+"""Reconcile several looks at the same writing."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from inkdigit.model import Floats
+from inkdigit.reading.finder import Finds
+
+
+def agreed(views: list[Finds], height: float) -> Finds:
+    """Average the views. A symbol that one of them missed counts as 0 there."""
+    total = views[0]
+    for view in views[1:]:
+        boxes, heats, names = total.boxes.copy(), total.heats.copy(), total.names.copy()
+        theirs, ours = _pairs(view, total, 0.35 * height)
+        share = (view.heats[theirs] / (view.heats[theirs] + heats[ours]))[:, None]
+        boxes[ours] += share * (view.boxes[theirs] - boxes[ours])
+        names[ours] += share * (view.names[theirs] - names[ours])
+        heats[ours] += view.heats[theirs]
+        unpaired = np.ones(len(view), bool)
+        unpaired[theirs] = False
+        total = Finds.joined([Finds(boxes, heats, names), view.take(unpaired)])
+    return Finds(total.boxes, total.heats / np.float32(len(views)), total.names)
+
+
+def _pairs(first: Finds, second: Finds, reach: float) -> tuple[list[int], list[int]]:
+    """Positions of the finds that are each other's nearest, within reach and of one kind."""
+    if not len(first) or not len(second):
+        return [], []
+    places = [np.column_stack([f.centres, f.tall * np.float32(reach)]) for f in (first, second)]
+    matches = cv2.BFMatcher(cv2.NORM_L2, crossCheck=True).match(places[0], places[1])
+    near = [match for match in matches if match.distance < reach]
+    return [match.queryIdx for match in near], [match.trainIdx for match in near]
+
+
+def overlapping(finds: Finds, read: Finds) -> NDArray[np.bool_]:
+    """Which finds have their centre in a symbol that is already read, or hold its centre."""
+    sure = read.take(read.heats > 0.5)
+    clashes = [
+        inside(centre, sure.boxes).any() or inside(sure.centres, box).any()
+        for box, centre in zip(finds.boxes, finds.centres, strict=True)
+    ]
+    return np.array(clashes, bool)
+
+
+def inside(points: Floats, boxes: Floats) -> NDArray[np.bool_]:
+    return np.asarray(((points >= boxes[..., :2]) & (points <= boxes[..., 2:])).all(-1))
