@@ -91,7 +91,7 @@ def publish(network: torch.nn.Sequential, library: Library, steps: int, out: Pat
 def main(
     data: Path,
     fonts: Path = Path("/usr/share/fonts"),
-    steps: int = 13_000,
+    steps: int = 15_500,
     checkpoint: Path = Path("build/finder.safetensors"),
     out: Path = SHIPPED_FINDER,
 ) -> None:

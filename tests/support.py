@@ -98,6 +98,14 @@ def picture_of(text, size=40, **options):
     return page
 
 
+@functools.cache
+def ambiguous():
+    """Close a 4's loop little by little until it is a 9, and take the most doubtful stage."""
+    four = [[(0.42, 0.25), (0.35, 0.4), (0.42, 0.5), (0.6, 0.47)], [(0.61, 0.25), (0.59, 0.8)]]
+    tops = ([(0.42, 0.25), (0.42 + reach, 0.25 - reach / 3)] for reach in np.linspace(0, 0.15, 31))
+    return min((strokes([*four, top]) for top in tops), key=lambda p: inkdigit.read(p).confidence)
+
+
 def strokes(paths, side=200, pen=6):
     """A drawing from paths whose points are shares of the side."""
     page = blank(side, side)

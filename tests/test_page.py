@@ -4,11 +4,10 @@ import os
 import shutil
 from pathlib import Path
 
-import numpy as np
 import openpyxl
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support import encoded, picture_of, rows_of
+from support import ambiguous, encoded, picture_of, rows_of
 
 from inkdigit.training.lessons import load_lessons
 
@@ -65,7 +64,6 @@ def test_a_drawn_digit_is_read(page):
 
 
 def test_upload_correct_reload_and_export(page):
-    muddle = np.minimum.reduce([picture_of(digit) for digit in "467"])
     pictures = {f"{number}.png": encoded(picture_of(str(number))) for number in (20, 35, 48)}
     choose(
         page,
@@ -73,7 +71,7 @@ def test_upload_correct_reload_and_export(page):
         | {
             HOSTILE_NAME: encoded(picture_of("007 / 52")),
             "bad.png": b"no",
-            "muddle.png": encoded(muddle),
+            "muddle.png": encoded(ambiguous()),
         },
     )
     expect(page.locator("#tally")).to_contain_text("5 pictures")

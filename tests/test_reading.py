@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
-from support import SAMPLE, SAMPLE_TEXT, blank, picture_of, strokes, write
+from support import SAMPLE, SAMPLE_TEXT, ambiguous, blank, picture_of, strokes, write
 
 import inkdigit
 from inkdigit.graph import with_metadata
@@ -49,6 +49,9 @@ def test_a_digit_in_a_corner(reader, left, top):
         pytest.param("7", strokes(SEVEN, side=2000, pen=3), id="3 px on 2000"),
         pytest.param("7", strokes(np.array(SEVEN) / 12 + 0.6, side=2000, pen=3), id="3 px, small"),
         pytest.param("7", strokes(SEVEN, pen=26), id="thick"),
+        pytest.param(
+            "1", strokes([[(0.5, 0.03), (0.48, 0.97)]], 900, 30), id="1 from edge to edge"
+        ),
         pytest.param("1", strokes([[(0.5, 0.2), (0.49, 0.8)]]), id="lone 1"),
         pytest.param("1", strokes([[(0.33, 0.48), (0.56, 0.2), (0.56, 0.8)]]), id="hooked 1"),
         pytest.param("7", strokes([*SEVEN, [(0.4, 0.53), (0.72, 0.52)]]), id="crossed 7"),
@@ -136,6 +139,7 @@ def printed(text):
         pytest.param(np.random.default_rng(0).normal(200, 5, (300, 400)), id="grain"),
         pytest.param(printed("Hello there"), id="words"),
         pytest.param(strokes([[(0.3, 0.5), (0.7, 0.5)]]), id="a dash"),
+        pytest.param(strokes([[(0.1, 0.5), (0.9, 0.5)]], pen=14), id="a long dash"),
         pytest.param(cv2.rectangle(blank(100, 100), (5, 5), (94, 94), 0, 2), id="an empty box"),
         pytest.param(
             strokes([np.random.default_rng(0).uniform(0.2, 0.8, (25, 2))], pen=3), id="a scribble"
@@ -146,6 +150,16 @@ def test_what_is_not_a_digit_is_not_read(reader, picture):
     reading = reader.read(picture)
     assert reading.text == ""
     assert reading.status in ("empty", "review")
+
+
+def test_show_through_is_not_read(reader):
+    page = np.pad(picture_of("582"), ((0, 200), (0, 200)), constant_values=255)
+    page[120:] = (
+        255
+        - (255 - cv2.resize(picture_of("8008 1180 / 8010 0881"), (page.shape[1], 200))[:, ::-1])
+        // 10
+    )
+    assert reader.read(page).text == "582"
 
 
 def test_a_number_beside_a_word(reader):
@@ -162,8 +176,9 @@ def test_large_and_small_writing_on_one_page(reader):
 
 
 def test_an_ambiguous_digit_is_sent_for_review(reader):
-    muddle = np.minimum(picture_of("4"), picture_of("6"))
-    assert reader.read(np.minimum(muddle, picture_of("7"))).status != "ok"
+    reading = reader.read(ambiguous())
+    (digit,) = reading.digits
+    assert (reading.status, {digit.text, digit.runners_up[0].text}) == ("review", {"4", "9"})
 
 
 def test_an_a4_scan_with_2000_small_digits(reader):

@@ -76,16 +76,15 @@ def text_output(path: StrPath | None) -> Iterator[TextIO]:
         yield file
 
 
-def refuse_to_overwrite(out: StrPath | None, inputs: Iterable[StrPath]) -> None:
-    if out is None or not Path(out).is_file():
+def check_output(out: StrPath | None, inputs: Iterable[StrPath]) -> None:
+    """Refuse, before any work is done, a file that is an input or that cannot be written."""
+    if out is None:
         return
-    if any(Path(path).exists() and Path(out).samefile(path) for path in inputs):
+    path = Path(out)
+    if path.is_dir():
+        raise UsageError(f"{out} is a folder. Give a file's name.")
+    if path.is_file() and any(Path(each).exists() and path.samefile(each) for each in inputs):
         raise UsageError(f"{out} is also an input. Write the results to another file.")
-
-
-def require_writable(path: StrPath) -> None:
-    if Path(path).is_dir():
-        raise UsageError(f"{path} is a folder. Give a file's name.")
-    nearest = next(folder for folder in Path(path).resolve().parents if folder.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise InkdigitError(f"Cannot write {path}. Use another place.")
+    nearest = next(folder for folder in path.resolve().parents if folder.exists())
+    if not path.exists() and not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InkdigitError(f"Cannot write {out}. Use another place.")

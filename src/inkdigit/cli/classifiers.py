@@ -8,7 +8,7 @@ from typer import Argument, Option
 import inkdigit
 from inkdigit.cli.options import DATA_HELP, MODELS_HELP, AsJson, Report, Test, files_of
 from inkdigit.cli.output import print_json, print_table
-from inkdigit.files import refuse_to_overwrite
+from inkdigit.files import check_output
 from inkdigit.progress import say
 
 
@@ -22,7 +22,7 @@ def explore(
     report: Report = None,
 ) -> None:
     """Describe a data set: its shapes, classes and duplicates."""
-    refuse_to_overwrite(report, files_of([data, test, recipe]))
+    check_output(report, files_of([data, test, recipe]))
     found = inkdigit.explore(data, test=test, recipe=recipe, ids=ids or ())
     say(*found.dataset.notes)
     splits = found.summary()
@@ -51,7 +51,7 @@ def evaluate(
     report: Report = None,
 ) -> None:
     """Score classifiers on labelled images, and compare them."""
-    refuse_to_overwrite(report, files_of([data, *models]))
+    check_output(report, files_of([data, *models]))
     comparison = inkdigit.compare(models, data)
     say(*comparison.notes)
     if as_json:
@@ -91,7 +91,7 @@ def predict(
     ] = False,
 ) -> None:
     """Name each image of a data set, as CSV."""
-    refuse_to_overwrite(out, files_of([data, model]))
+    check_output(out, files_of([data, model]))
     predictions = inkdigit.predict(data, model)
     say(*predictions.notes)
     predictions.to_csv(out, probabilities=probabilities)

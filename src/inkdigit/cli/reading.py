@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 import inkdigit
 from inkdigit.cli.options import files_of
 from inkdigit.errors import UsageError, needs_extra
-from inkdigit.files import refuse_to_overwrite
+from inkdigit.files import check_output
 from inkdigit.progress import progress_bar, say
 
 STANDARD_INPUT = "-"
@@ -38,7 +38,7 @@ def read(
     if out is not None and is_picture_name(out.name):
         raise UsageError(f"{out} is a picture's name. --out takes a table; --annotate draws.")
     files = [str(path) for path in expanded(paths)]
-    refuse_to_overwrite(out, [*files, *files_of([model])])
+    check_output(out, [*files, *files_of([model])])
     sources = [sys.stdin.buffer.read() if file == STANDARD_INPUT else file for file in files]
     readings = inkdigit.Reader(model).read_all(sources, annotate=annotate)
     failures = 0

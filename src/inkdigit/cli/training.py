@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 import inkdigit
 from inkdigit.cli.options import DATA_HELP, MODELS_HELP, AsJson, Test, files_of
 from inkdigit.cli.output import print_json, print_table
-from inkdigit.files import refuse_to_overwrite
+from inkdigit.files import check_output
 from inkdigit.progress import say
 
 Device = Annotated[str, Option(help="auto, cpu, cuda or mps.")]
@@ -84,7 +84,7 @@ def ensemble(
     out: Annotated[Path, Option(help="The model file to write.")],
 ) -> None:
     """Average classifiers into one model file."""
-    refuse_to_overwrite(out, files_of(models))
+    check_output(out, files_of(models))
     inkdigit.ensemble(models, out)
     say(f"Wrote {out}, the mean of {len(models)} models.")
 

@@ -13,7 +13,7 @@ from inkdigit.data.ink import lightness_of_ink, to_mnist_form
 from inkdigit.errors import InkdigitError, LimitError
 from inkdigit.parallel import blocks, ordered_map
 
-MAX_CLASSES = 10_000
+MAX_CLASSES = 4000
 SAMPLE = 500  # Images that decide whether a set is in MNIST form.
 LUMA = (0.299, 0.587, 0.114)
 

@@ -20,9 +20,13 @@ def resized(picture: Grey, scale: float, stretch: float = 1) -> Grey:
     return np.asarray(cv2.resize(picture, size, interpolation=method), np.uint8)
 
 
+def edge_of(picture: Grey) -> NDArray[np.uint8]:
+    return np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
+
+
 def lightness_of_ink(picture: Grey) -> float:
     """Positive for light ink on dark paper and negative for the reverse. 1 and -1 are sure."""
-    edge = np.sort(np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]]))
+    edge = np.sort(edge_of(picture))
     low, paper, high = edge[[len(edge) // 8, len(edge) // 2, len(edge) * 7 // 8]].tolist()
     darkest, lightest, _, _ = cv2.minMaxLoc(picture)
     tolerance = 0.15 * (lightest - darkest)
@@ -45,9 +49,13 @@ def lightness_of_ink(picture: Grey) -> float:
 
 def ink_of(picture: Grey, light_ink: bool) -> Grey:
     """How much ink each pixel of a picture of one digit holds."""
-    side = max(picture.shape) * 2 // 3 | 1  # Wider than any stroke.
-    kind = cv2.MORPH_TOPHAT if light_ink else cv2.MORPH_BLACKHAT
-    ink = cv2.morphologyEx(picture, kind, np.ones((side, side), np.uint8))
+    dark = ~picture if light_ink else picture
+    # The paper is what a closing wider than any stroke leaves. A coarse grid is enough for it.
+    step = max(1, max(dark.shape) // 16)
+    coarse = cv2.dilate(dark, np.ones((step, step), np.uint8))[::step, ::step]
+    side = max(coarse.shape) * 2 // 3 | 1
+    paper = cv2.morphologyEx(coarse, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8))
+    ink = cv2.subtract(cv2.resize(paper, dark.shape[::-1]), dark)
     strong = ink[ink > cv2.threshold(ink, 0, 255, cv2.THRESH_OTSU)[0]]
     if not strong.size:
         return np.zeros_like(picture)

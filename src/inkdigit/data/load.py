@@ -20,12 +20,12 @@ DataSource = StrPath | Dataset | NDArray[Any] | tuple[Any, Any] | Mapping[str, A
 
 MNIST = "mnist"
 ARRAYS = "arrays"
-TEST_SHARE = 0.2
+TEST_SHARE, MOST_SET_ASIDE = 0.2, 5000
 LISTING_BYTES = 1 << 16
 
 
 def load_data(source: DataSource = MNIST, test: DataSource | None = None) -> Dataset:
-    """Load labelled images in MNIST form. Without test images, a fifth is set aside."""
+    """Load labelled images in MNIST form. Without test images, some are set aside."""
     if isinstance(source, Dataset) and test is None:
         return source
     name, parts = name_of(source), _parts(source)
@@ -39,7 +39,7 @@ def load_data(source: DataSource = MNIST, test: DataSource | None = None) -> Dat
         held_out = second.labelled(name if test is None else name_of(test))
         held_out = held_out.renamed(second.classes, first.classes, "The training set")
     else:
-        train, held_out = train.set_aside(TEST_SHARE)
+        train, held_out = train.set_aside(min(TEST_SHARE, MOST_SET_ASIDE / len(train)))
         notes.append(
             f"{name} has no labelled test set, so {len(held_out):,} of its "
             f"{len(train) + len(held_out):,} images were set aside as one (seeded, stratified)."

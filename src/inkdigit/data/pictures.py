@@ -138,6 +138,8 @@ def _pdf_pages(file: IO[bytes], colour: bool) -> Iterator[Page]:
         document.init_forms()
         count = len(document)
     try:
+        if not count:
+            raise InkdigitError("The PDF has no pages.")
         for index in range(count):
             try:
                 with _PDFIUM:

@@ -16,6 +16,7 @@ from inkdigit.reading import maps
 from inkdigit.reading.maps import STRIDE, Maps
 
 TILE, OVERLAP = 768, 64  # Pixels. Tiles bound the network's memory on large pages.
+STROKES = [maps.SYMBOLS.index(symbol) for symbol in "1/"]
 IS_TALL = np.array([symbol in maps.TALL for symbol in maps.SYMBOLS])
 
 
@@ -48,13 +49,18 @@ class Finds:
     @cached_property
     def scores(self) -> Floats:
         """The probability that the likeliest symbol is there. A slash may be a leaning 1."""
-        leaning = self.names[:, 1] + self.names[:, maps.TALL.index("/")]
+        leaning = self.names[:, STROKES].sum(1)
         return np.asarray(self.heats * np.maximum(self.names.max(1), leaning))
 
     @cached_property
     def evidence(self) -> float:
         """About how many digits are surely there."""
         return float((self.scores[self.tall] ** 3).sum())
+
+    @property
+    def upright_evidence(self) -> float:
+        """The same without 1s, which a dash on its side would pass for."""
+        return self.take(~np.isin(self.names.argmax(1), STROKES)).evidence
 
     @staticmethod
     def joined(parts: Sequence["Finds"]) -> "Finds":
@@ -92,6 +98,11 @@ class Finder:
         kinds = ((maps.TALL_HEAT, IS_TALL), (maps.MARK_HEAT, ~IS_TALL))
         finds = [_decode(output, channel, allowed, self.faintest) for channel, allowed in kinds]
         return View(Finds.joined(finds), (small + 0.5) * STRIDE, np.array(turned))
+
+
+def nearest(points: Floats, among: Floats, count: int) -> NDArray[np.int32]:
+    """[len(points), count] positions in `among`, the nearest first."""
+    return np.asarray(cv2.batchDistance(points, among, -1, K=min(count, len(among)))[1])
 
 
 def _run(model: Model, ink: Maps) -> Maps:

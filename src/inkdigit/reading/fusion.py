@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from inkdigit.data.ink import Grey
 from inkdigit.model import Floats
-from inkdigit.reading.finder import Finds
+from inkdigit.reading.finder import Finds, nearest
 
 
 def agreed(views: list[Finds], height: float) -> Finds:
@@ -21,7 +22,32 @@ def agreed(views: list[Finds], height: float) -> Finds:
         unpaired = np.ones(len(view), bool)
         unpaired[theirs] = False
         total = Finds.joined([Finds(boxes, heats, names), view.take(unpaired)])
-    return Finds(total.boxes, total.heats / np.float32(len(views)), total.names)
+    mean = Finds(total.boxes, total.heats / np.float32(len(views)), total.names)
+    return mean.take(~_parts_of_others(mean))
+
+
+def _parts_of_others(finds: Finds) -> NDArray[np.bool_]:
+    """Which finds lie within a stronger one, in its own column: the head of a 9, or half an 8."""
+    if len(finds) < 2:
+        return np.zeros(len(finds), bool)
+    others = nearest(finds.centres, finds.centres, 4)  # [N, K]
+    own, theirs = finds.boxes[:, None], finds.boxes[others]
+    common = np.minimum(own, theirs)[..., 2:] - np.maximum(own, theirs)[..., :2]
+    sides = np.minimum(own[..., 2:] - own[..., :2], theirs[..., 2:] - theirs[..., :2])
+    apart = np.abs(finds.centres[:, None, 0] - finds.centres[others, 0])
+    stacked = (common > 0.65 * sides).all(-1) & (apart < 0.18 * finds.heights[others])
+    stronger = (finds.heats[others] > finds.heats[:, None]) & finds.tall[others]
+    return np.asarray((stacked & stronger).any(1) & finds.tall)
+
+
+def contrasts(finds: Finds, picture: Grey) -> Floats:
+    """How much darker than its paper each find's darkest ink is, from 0 to 1."""
+    values = []
+    for left, top, right, bottom in np.maximum(finds.boxes, 0).astype(int).tolist():
+        part = picture[top : bottom + 1, left : right + 1]
+        darkest, paper, _, _ = cv2.minMaxLoc(part) if part.size else (0, 0, 0, 0)
+        values.append((paper - darkest) / (paper + 1))
+    return np.array(values, np.float32)
 
 
 def _pairs(first: Finds, second: Finds, reach: float) -> tuple[list[int], list[int]]:

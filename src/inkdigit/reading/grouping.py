@@ -4,11 +4,10 @@ import itertools
 import math
 from statistics import median
 
-import cv2
 import numpy as np
 
 from inkdigit.model import Floats
-from inkdigit.reading.finder import Finds
+from inkdigit.reading.finder import Finds, nearest
 
 Indices = list[int]  # Positions in a `Finds`.
 
@@ -29,14 +28,9 @@ def group(finds: Finds) -> list[list[Indices]]:
     return [_runs(sorted(line, key=lambda i: places[i, 0]), places, finds) for line in lines]
 
 
-def _nearest(points: Floats, among: Floats, count: int) -> np.ndarray:
-    """[len(points), count] positions in `among`, the nearest first."""
-    return np.asarray(cv2.batchDistance(points, among, -1, K=min(count, len(among)))[1])
-
-
 def _skew(centres: Floats, heights: Floats) -> float:
     """The usual direction from a digit to the next."""
-    steps = centres[_nearest(centres, centres, NEIGHBOURS + 1)] - centres[:, None]  # [N, K, 2]
+    steps = centres[nearest(centres, centres, NEIGHBOURS + 1)] - centres[:, None]  # [N, K, 2]
     angles = np.arctan2(steps[..., 1], steps[..., 0])
     along = (
         (np.abs(angles) < STEEPEST) & (steps[..., 0] > 0) & (steps[..., 0] < 4 * heights[:, None])
@@ -72,7 +66,7 @@ def _add_marks(lines: list[Indices], places: Floats, finds: Finds, tall: np.ndar
     heights = finds.heights
     # Marks sit low, so look for their digits from a little above them.
     raised = places[marks] - np.array([0, 0.25 * median(heights[tall].tolist())], np.float32)
-    owners = tall[_nearest(raised, places[tall], 1)[:, 0]]
+    owners = tall[nearest(raised, places[tall], 1)[:, 0]]
     for mark, owner in zip(marks.tolist(), owners.tolist(), strict=True):
         across, down = (places[mark] - places[owner]) / heights[owner]
         if abs(across) < 1.6 and -0.6 < down < 1.1:

@@ -12,9 +12,17 @@ from PIL import Image
 from inkdigit.data.pictures import Page, grey_of
 from inkdigit.errors import InkdigitError
 from inkdigit.files import StrPath
-from inkdigit.model import SHIPPED_FINDER, Classifier, ModelSource, load_model
+from inkdigit.model import (
+    SHIPPED_CLASSIFIER,
+    SHIPPED_FINDER,
+    Classifier,
+    ModelSource,
+    load_classifier,
+    load_model,
+)
 from inkdigit.parallel import ordered_map
 from inkdigit.reading.annotate import AnnotationFolder, annotated
+from inkdigit.reading.crops import with_second_opinion
 from inkdigit.reading.finder import Finder
 from inkdigit.reading.results import Reading, Readings
 from inkdigit.reading.search import search
@@ -40,6 +48,8 @@ class Reader:
         given = load_model(SHIPPED_FINDER if model is None else model)
         self.classifier = given if isinstance(given, Classifier) else None
         self.finder = Finder(given if self.classifier is None else load_model(SHIPPED_FINDER))
+        # A taught finder knows hands that the general classifier does not, so it goes alone.
+        self.referee = load_classifier(SHIPPED_CLASSIFIER) if model is None else None
 
     def read(self, source: Source) -> Reading | Readings:
         """Read one picture, or raise. Several pages, or a folder, give a list of readings."""
@@ -76,6 +86,8 @@ class Reader:
 
     def transcriber(self, picture: Image.Image) -> Transcriber:
         found = search(self.finder, grey_of(picture))
+        if self.referee is not None:
+            found = with_second_opinion(found, self.referee)
         return Transcriber(found, self.finder.model.metadata.calibration, self.classifier)
 
     def read_page(self, page: Page, file: str = "", number: int = 1) -> Reading:

@@ -8,7 +8,7 @@ import numpy as np
 from inkdigit.data.ink import Grey, lightness_of_ink
 from inkdigit.model import Floats
 from inkdigit.reading.finder import NOTHING, Finder, Finds, View
-from inkdigit.reading.fusion import agreed, inside, overlapping
+from inkdigit.reading.fusion import agreed, contrasts, inside, overlapping
 from inkdigit.reading.maps import LOWEST
 from inkdigit.reading.pyramid import Pyramid, Region
 
@@ -18,11 +18,11 @@ CLOSEST = 1.7  # Enlarging further shows nothing new.
 GLANCE_PIXELS = 10_000  # Large digits end the search only once the look is this detailed.
 BLANK_PIXELS = 500_000  # A picture that shows no trace of writing at this size has none.
 SECOND_LOOK_PIXELS = 150_000  # Doubtful writing up to this size gets another look.
+SHOW_THROUGH = 0.25  # Of the strongest digit's contrast.
 SURE = 0.7  # Of the evidence.
 
 # Heights of digit in a look's pixels: the best, those good enough alone, and those worth a vote.
 READING_HEIGHT, GOOD, FAIR = 27, (22, 33), (17, 40)
-import os; X = lambda k, d: float(os.environ.get(k, d))
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,10 @@ class Survey(NamedTuple):
         return max(look.view.finds.evidence for look in self.looks)
 
     @property
+    def upright_evidence(self) -> float:
+        return max(look.view.finds.upright_evidence for look in self.looks)
+
+    @property
     def turned(self) -> Floats:
         return np.asarray(np.max([look.view.turned for look in self.looks], 0))
 
@@ -65,13 +69,15 @@ def search(finder: Finder, picture: Grey) -> Found:
 
 def _upright(finder: Finder, survey: Survey) -> tuple[Survey, int]:
     """Try the turns that the network suspects. One must read clearly better to be believed."""
-    best, best_turns, to_beat = survey, 0, survey.evidence + 0.7
+    best, best_turns = survey, 0
     suspected = survey.turned
     for index in np.flatnonzero(suspected > max(0.2, 0.15 * survey.evidence, suspected.max() / 4)):
         turns = 3 - int(index)
         other = _survey(finder, survey.pyramid.turned(turns))
-        if other.evidence > to_beat:
-            best, best_turns, to_beat = other, turns, other.evidence
+        # Many digits still read as digits upside down, but hardly any do on their sides.
+        needed = (1 if turns == 2 else 2) * survey.upright_evidence + 0.7
+        if other.upright_evidence > max(best.upright_evidence, needed):
+            best, best_turns = other, turns
     return best, best_turns
 
 
@@ -109,7 +115,11 @@ def _usual_height(leads: Finds) -> float:
 
 def _read(finder: Finder, survey: Survey) -> Finds:
     """Read each size of writing that the survey saw, at the scale that suits it."""
-    leads, read = _leads(Finds.joined([look.view.finds for look in survey.looks])), NOTHING
+    picture, read = survey.pyramid.levels[0], NOTHING
+    leads = _leads(Finds.joined([look.view.finds for look in survey.looks]))
+    contrast = contrasts(leads, picture)
+    faintest = SHOW_THROUGH * contrast[leads.scores > 0.8].max(initial=0)
+    leads = leads.take(contrast >= faintest)
     while len(leads):
         height = _usual_height(leads)
         alike = np.abs(np.log(leads.heights / height)) < 0.55
@@ -120,25 +130,28 @@ def _read(finder: Finder, survey: Survey) -> Finds:
             read = Finds.joined([read, finds])
         leads = leads.take(~alike & (leads.scores > 0.6))
         leads = leads.take(~overlapping(leads, read))
-    return read
+    # Show-through is not read, but it stays as a doubt: it might be the faintest of pencils.
+    heats = np.where(contrasts(read, picture) < faintest, 0.3 * read.heats, read.heats)
+    return Finds(read.boxes, heats, read.names)
 
 
 def _read_at(finder: Finder, survey: Survey, leads: Finds, height: float) -> Finds:
-    pyramid, centres = survey.pyramid, leads.centres
+    pyramid = survey.pyramid
     region = pyramid.around(leads.boxes.reshape(-1, 2), 2.5 * height)
-    views = {
+    views = {  # By the height that the digits have in each.
         look.scale * height: look.view.finds
         for look in survey.looks
-        if FAIR[0] < look.scale * height < FAIR[1] and inside(centres, np.array(look.region)).all()
+        if FAIR[0] < look.scale * height < FAIR[1]
+        and inside(leads.centres, np.array(look.region)).all()
     }
     if not any(GOOD[0] < seen < GOOD[1] for seen in views):
         views[READING_HEIGHT] = pyramid.look(finder, region, READING_HEIGHT / height).finds
     finds = agreed(list(views.values()), height)
+    scores = finds.scores[finds.tall]
+    doubtful = not (scores > 0.2).any() or ((scores > 0.2) & (scores < 0.85)).any()
     pixels = (region[2] - region[0]) * (region[3] - region[1]) * (READING_HEIGHT / height) ** 2
-    for _ in range(int(X("MORE", 1))):
-        scores = finds.scores[finds.tall]
-        if pixels < SECOND_LOOK_PIXELS and ((scores > 0.2) & (scores < X("DOUBT", 0.85))).any():
-            fresh = max((24, 28, 32), key=lambda new: min(abs(new - seen) for seen in views))
-            views[fresh] = pyramid.look(finder, region, fresh / height, X("STRETCH", 1)).finds
-            finds = agreed(list(views.values()), height)
+    if doubtful and pixels < SECOND_LOOK_PIXELS:
+        fresh = max((24, 28, 32), key=lambda new: min(abs(new - seen) for seen in views))
+        wider = pyramid.look(finder, region, fresh / height, stretch=1.25)  # Parts crowded digits.
+        finds = agreed([*views.values(), wider.finds], height)
     return finds

@@ -1,20 +1,22 @@
 """Turn candidate symbols into text, with boxes and confidences."""
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from inkdigit.data.ink import to_mnist_form
 from inkdigit.model import Classifier, Floats
+from inkdigit.reading.crops import mnist_forms
 from inkdigit.reading.grouping import Indices, group
 from inkdigit.reading.maps import MARKS, SYMBOLS
 from inkdigit.reading.results import Box, Digit, Guess, Line, Number, Reading
 from inkdigit.reading.search import Found
 
 PRESENT = 0.45  # The heat from which a candidate is read.
-OK_CONFIDENCE = 0.8
+LEGIBLE = 0.22  # The score below which it is no more like one digit than like several others.
+OK_CONFIDENCE = 0.7
 RUNNERS_UP = 2
 SLASH = SYMBOLS.index("/")
 
@@ -34,14 +36,16 @@ class Transcriber:
 
     def __post_init__(self) -> None:
         finds = self.found.finds
-        self.finds = finds = finds.take(~finds.tall | (finds.heats > PRESENT))
+        legible = (finds.heats > PRESENT) & (finds.scores > LEGIBLE)
+        self.passed_over = finds.heats[finds.tall & ~legible]
+        self.finds = finds = finds.take(~finds.tall | legible)
         self.symbols = [SYMBOLS[index] for index in finds.names.argmax(1).tolist()]
         self.heats: list[float] = finds.heats.tolist()
         self.boxes = _upright_boxes(finds.boxes, self.found)
         self.classes, names = tuple(SYMBOLS[:SLASH]), finds.names[:, :SLASH].copy()
         names[:, 1] += finds.names[:, SLASH]  # A slash that divides nothing is a leaning 1.
-        if self.classifier is not None and len(finds):
-            forms = np.stack([self.mnist_form(index) for index in range(len(finds))])
+        if self.classifier is not None:
+            forms = mnist_forms(self.found.picture, finds.boxes)
             self.classes, names = self.classifier.classes, self.classifier.run(forms)
         self.names = names
         self.named: list[int] = []  # The finds that became digits, in reading order.
@@ -49,25 +53,14 @@ class Transcriber:
         self.digit_scores = np.take_along_axis(names, self.ranking, 1) * finds.heats[:, None]
         self.digit_confidences = calibrated(self.digit_scores, self.calibration)
 
-    def mnist_form(self, index: int) -> np.ndarray:
-        box = self.finds.boxes[index]
-        margin = 0.12 * (box[3] - box[1]) * np.array([-1, -1, 1, 1])
-        left, top, right, bottom = np.maximum(box + margin, 0).astype(int).tolist()
-        height, width = self.found.picture.shape
-        top, left = min(top, height - 1), min(left, width - 1)
-        return to_mnist_form(self.found.picture[top : bottom + 1, left : right + 1], False)
-
     def reading(self) -> Reading:
         lines = []
         for runs in group(self.finds):
-            if numbers := [
-                number for run in runs if (number := self._number(run, run is runs[-1]))
-            ]:
+            read = itertools.starmap(self._number, itertools.zip_longest(runs, runs[1:]))
+            if numbers := [number for number in read if number is not None]:
                 text = " ".join(number.text for number in numbers)
                 lines.append(Line(text, _product(numbers), _union(numbers), numbers))
-        everything = self.found.finds
-        passed_over = everything.heats[everything.tall & (everything.heats <= PRESENT)]
-        nothing_missed = float(np.prod(1 - calibrated(passed_over, self.calibration)))
+        nothing_missed = float(np.prod(1 - calibrated(self.passed_over, self.calibration)))
         confidence = round(_product(lines) * nothing_missed, 4)
         height, width = np.rot90(self.found.picture, self.found.turns).shape
         sure = confidence >= OK_CONFIDENCE
@@ -82,13 +75,19 @@ class Transcriber:
             lines=lines,
         )
 
-    def _number(self, run: Indices, ends_line: bool) -> Number | None:
+    def _number(self, run: Indices, following: Indices | None) -> Number | None:
         tall = [place for place, index in enumerate(run) if self.symbols[index] not in MARKS]
         if not tall:
             return None
         text, confidence, digits, boxes = "", 1.0, [], []
-        # Marks that end a line mean nothing, but one before another number may join the two.
-        for place, index in enumerate(run[: tall[-1] + 1 + (not ends_line)]):
+        # Marks after the last digit mean nothing, unless the next number is close enough to belong.
+        gap = (
+            self.finds.boxes[following[0], 0] - self.finds.boxes[run[-1], 2]
+            if following
+            else math.inf
+        )
+        joins = gap < 1.5 * self.finds.heights[run[tall[-1]]]
+        for place, index in enumerate(run[: tall[-1] + 1 + joins]):
             symbol, heat = self.symbols[index], self.heats[index]
             divides = symbol == "/" and text[-1:].isalnum() and place < tall[-1]
             if symbol not in MARKS and not divides:

@@ -23,8 +23,10 @@ def photograph(ink: Field, dice: Dice, size: float, margins: Field | None) -> Gr
         ink = ink * np.clip(0.85 + pressure, 0.15, 1.1)
     contrast = dice.spread(0.3, 0.95) if dice.chance(0.85) else dice.spread(0.06, 0.3)
     page = 1 - contrast * ink
-    if dice.chance(0.45):
-        page *= 1 - contrast * dice.spread(0.08, 0.5) * _pattern(height, width, dice, size)
+    if dice.chance(0.18):
+        page *= 1 - contrast * dice.spread(0.12, 0.7) * _ruling(height, width, dice, size)
+    elif dice.chance(0.38):
+        page *= 1 - contrast * dice.spread(0.08, 0.55) * _waves(height, width, dice)
     if dice.chance(0.1):
         page *= 1 - contrast * dice.spread(0.04, 0.3) * _show_through(ink, dice)
     if dice.chance(0.6):
@@ -93,20 +95,23 @@ def _softened(page: Field, dice: Dice, size: float) -> Field:
         small = cv2.resize(page, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
         return np.asarray(cv2.resize(small, page.shape[::-1], interpolation=cv2.INTER_CUBIC))
     if dice.chance(0.55):
-        return np.asarray(cv2.GaussianBlur(page, (0, 0), dice.uniform(0.3, 0.45 + size / 45)))
+        return np.asarray(cv2.GaussianBlur(page, (0, 0), dice.uniform(0.3, 0.55 + size / 45)))
     return page
 
 
-def _pattern(height: int, width: int, dice: Dice, size: float) -> Field:
-    """Lined, squared or dotted paper, or the fine waves that are printed on cheques, in 0..1."""
-    if dice.chance(0.4):
-        period, angle = size * dice.spread(0.3, 1.8) + 3, dice.gauss(0, 0.04)
-        thickness = dice.uniform(0.7, 1.4)
-        first = _stripes(height, width, dice, period, angle, thickness, 0)
-        if dice.chance(0.4):
-            return first
-        second = _stripes(height, width, dice, period, angle + math.pi / 2, thickness, 0)
-        return first * second if dice.chance(0.15) else np.maximum(first, second)
+def _ruling(height: int, width: int, dice: Dice, size: float) -> Field:
+    """Lined, squared or dotted paper, in 0..1."""
+    period, angle = size * dice.spread(0.25, 1.6) + 3, dice.gauss(0, dice.choice((0.03, 0.15)))
+    thickness = dice.uniform(0.7, 1.4)
+    first = _stripes(height, width, dice, period, angle, thickness, 0)
+    if dice.chance(0.25):
+        return first
+    second = _stripes(height, width, dice, period, angle + math.pi / 2, thickness, 0)
+    return first * second if dice.chance(0.1) else np.maximum(first, second)
+
+
+def _waves(height: int, width: int, dice: Dice) -> Field:
+    """The fine patterns that are printed on cheques, in 0..1."""
     layers = []
     for _ in range(dice.choice((1, 1, 2))):
         angle = dice.gauss(0, 0.25) if dice.chance(0.6) else dice.uniform(0, math.pi)

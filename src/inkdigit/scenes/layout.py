@@ -1,5 +1,6 @@
 """What is written where: lines of numbers and words, lone digits, and forms."""
 
+import itertools
 import string
 
 import numpy as np
@@ -106,7 +107,7 @@ def close_up(canvas: Canvas, library: Library, dice: Dice, size: float) -> None:
 
 
 def form(canvas: Canvas, library: Library, dice: Dice, size: float) -> None:
-    """Boxes, combs or a table, printed or ruled by hand, with some cells left empty."""
+    """Printed boxes, combs or a table, with some cells left empty."""
     writer = Writer(canvas, library, dice, size)
     writer.stretch, writer.slant = min(writer.stretch, 1.1), writer.slant / 2
     per_cell = dice.choice((1, 1, 1, 2, 3))
@@ -134,6 +135,33 @@ def form(canvas: Canvas, library: Library, dice: Dice, size: float) -> None:
                 base = y + (tall + size) / 2 + dice.gauss(0, 0.18) * (tall - size)
                 writer.move_to(x + slack * dice.uniform(0.15, 0.75), base)
                 writer.number("".join(dice.choices(DIGITS, k=per_cell)))
+
+
+def table(canvas: Canvas, library: Library, dice: Dice, size: float) -> None:
+    """A grid ruled by hand with the writer's own pen: its lines waver and overshoot."""
+    writer = Writer(canvas, library, dice, size)
+    writer.stretch, writer.slant, writer.tilt = min(writer.stretch, 1.1), writer.slant / 2, 0
+    wide, tall = size * dice.uniform(1.6, 3.6), size * dice.uniform(1.5, 2.4)
+    xs = np.arange(dice.uniform(-1, 1.2) * size, canvas.width + dice.uniform(-0.5, 1) * wide, wide)
+    ys = np.arange(dice.uniform(-1, 1) * size, canvas.height + dice.uniform(-0.4, 1) * tall, tall)
+    if len(xs) < 2 or len(ys) < 2:
+        sparse(canvas, library, dice, size)
+        return
+    for places, (start, end), order in ((xs, ys[[0, -1]], 1), (ys, xs[[0, -1]], -1)):
+        for place in places:
+            over = [dice.uniform(-0.15, 0.6) * size for _ in range(2)]
+            along = np.linspace(start - over[0], end + over[1], 5)
+            across = (
+                place
+                + dice.gauss(0, 0.03) * (along - along.mean())
+                + 0.04 * size * dice.noise(1, 5)[0]
+            )
+            canvas.line(curve(np.c_[across, along][:, ::order]), writer.pen, dice.randint(170, 255))
+    for x, y in itertools.product(xs[:-1].tolist(), ys[:-1].tolist()):
+        if dice.chance(0.85) and len(canvas.written) < MOST_GLYPHS:
+            base = y + (tall + size) / 2 + dice.gauss(0, 0.15) * (tall - size)
+            writer.move_to(x + (wide - 0.8 * size) * dice.uniform(0.25, 0.7), base)
+            writer.digit(dice.choice(DIGITS))
 
 
 def clutter(canvas: Canvas, library: Library, dice: Dice, size: float) -> None:

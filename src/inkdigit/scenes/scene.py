@@ -14,7 +14,7 @@ from inkdigit.scenes.library import Library
 READING_SIZES = (21, 33)
 # Ranges of height in pixels, with their shares: as finally read, as searched, too small, too large.
 SIZES = ((READING_SIZES, 68), ((LOWEST, HIGHEST), 21), ((3, LOWEST), 7), ((1.4 * HIGHEST, 220), 4))
-LAYOUTS = ((layout.lines, 76), (layout.sparse, 14), (layout.form, 10))
+LAYOUTS = ((layout.lines, 74), (layout.sparse, 14), (layout.form, 7), (layout.table, 5))
 
 
 class Scene(NamedTuple):
@@ -33,10 +33,11 @@ def make_scene(library: Library, dice: Dice, height: int, width: int) -> Scene:
     size = dice.spread(*dice.weighted(SIZES))
     if size <= HIGHEST:
         size = min(size, height * 0.97)
-    if not dice.chance(0.03):
+    if not dice.chance(0.04):
         arrange = dice.weighted(LAYOUTS) if max(height, width) > 64 else layout.close_up
         arrange(canvas, library, dice, size)
-    layout.clutter(canvas, library, dice, min(size, HIGHEST))
+    if canvas.written or dice.chance(0.5):  # Bare paper shows its grain at full strength.
+        layout.clutter(canvas, library, dice, min(size, HIGHEST))
     ink, written, margins = canvas.ink(), canvas.written, None
     if dice.chance(0.13 if size > LOWEST else 0.4):
         margins = margin_mask(height, width, dice)

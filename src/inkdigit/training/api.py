@@ -4,7 +4,7 @@ from pathlib import Path
 
 from inkdigit.data.load import DataSource
 from inkdigit.errors import needs_extra
-from inkdigit.files import StrPath, refuse_to_overwrite, require_writable
+from inkdigit.files import StrPath, check_output
 from inkdigit.model import ModelSource
 from inkdigit.recipe import AnyRecipe, load_recipe
 from inkdigit.run_folder import Run, latest_run, new_run
@@ -57,10 +57,9 @@ def teach(
 ) -> Taught:
     """Adapt the shipped finder to the pictures and texts in a labels.csv, or in a zip with one."""
     lessons = load_lessons(Path(labels))
-    refuse_to_overwrite(
+    check_output(
         out, [labels, *(each.content for each in lessons if isinstance(each.content, Path))]
     )
-    require_writable(out)  # Now, rather than after minutes of training.
     with needs_extra("train", "Teaching"):
         from inkdigit.training.teaching import adapt
     taught = adapt(lessons, start_from, steps, device, progress)

@@ -31,7 +31,7 @@ SHAPES = (
     ((32, 32), 0.15),
     ((48, 48), 0.2),
 )
-FRESH_EVERY = 3  # Making scenes costs nearly as much as learning from them, so each serves thrice.
+FRESH_EVERY = 2  # Making scenes costs nearly as much as learning from them, so each serves twice.
 MOST_WORKERS = 4  # More would leave each too few scenes for its batch statistics.
 REMEMBERED = 150  # Batches a core.
 

@@ -12,7 +12,7 @@ from PIL import Image
 
 from inkdigit.data.picture_sets import only_page
 from inkdigit.errors import InkdigitError, UsageError
-from inkdigit.model import SHIPPED_FINDER, Model, ModelSource, load_model, open_model
+from inkdigit.model import SHIPPED_FINDER, ModelSource, load_model, open_model
 from inkdigit.parallel import ordered_map
 from inkdigit.progress import progress_bar
 from inkdigit.reading.finder import Finder
@@ -50,7 +50,7 @@ def adapt(
     count = max(1, round(SET_ASIDE * len(lessons)))
     aside, studied = shuffled[:count], shuffled[count:]
     with_marks = any(lesson.symbols.strip("0123456789") for lesson in lessons)
-    before = _accuracy(model, aside, with_marks)
+    before = _accuracy(start, aside, with_marks)
     total = steps or min(MOST_STEPS, 150 + 4 * len(studied))
     metadata = msgspec.structs.replace(model.metadata, accuracy={}, data="taught")
     with hardware.claimed(), progress_bar("Teaching", show) as on_progress:
@@ -92,7 +92,7 @@ def _scene(examples: list[Example], library: Library, dice: Dice, height: int, w
     return make_scene(library, dice, height, width)
 
 
-def _accuracy(model: Model, lessons: Sequence[Lesson], with_marks: bool) -> float:
+def _accuracy(model: ModelSource | None, lessons: Sequence[Lesson], with_marks: bool) -> float:
     """If no text has a point or any other mark, only the digits count."""
     reader = Reader(model)
 

@@ -14,6 +14,7 @@ from starlette.datastructures import UploadFile
 from inkdigit.cores import available_cores
 from inkdigit.data.pictures import flattened, is_pdf, page_areas, pages
 from inkdigit.errors import InkdigitError, LimitError
+from inkdigit.reading.crops import mnist_forms
 from inkdigit.reading.reader import Reader
 from inkdigit.web.guard import busy
 
@@ -65,7 +66,7 @@ def _within_limits(content: bytes) -> bytes:
 def read(reader: Reader, name: str, previews: bool, content: bytes) -> Answer:
     readings = [reader.read_page(page, name, n) for n, page in enumerate(pages(content), 1)]
     if all(reading.status == "error" for reading in readings):
-        raise InkdigitError(readings[0].message if readings else "The document has no pages.")
+        raise InkdigitError(readings[0].message)
     answer = [reading.to_dict() for reading in readings]
     if previews:  # Decoded again in colour, so that asking for them cannot change a reading.
         for fields, page in zip(answer, pages(content, colour=True), strict=False):
@@ -79,20 +80,21 @@ def read(reader: Reader, name: str, previews: bool, content: bytes) -> Answer:
 def explain(reader: Reader, content: bytes) -> Answer:
     """A first page's reading, with each digit in MNIST form and with its probabilities."""
     with contextlib.closing(pages(content)) as decoded:
-        page = next(decoded, InkdigitError("The document has no pages."))
+        page = next(decoded)
     if isinstance(page, InkdigitError):
         raise page
     transcriber = reader.transcriber(page)
     reading = transcriber.reading()
+    forms = mnist_forms(transcriber.found.picture, transcriber.finds.boxes[transcriber.named])
     digits = [
         {
             "text": digit.text,
-            "image": _data_url(Image.fromarray(transcriber.mnist_form(index)), "png"),
+            "image": _data_url(Image.fromarray(form), "png"),
             "probabilities": dict(
                 zip(transcriber.classes, transcriber.names[index].tolist(), strict=True)
             ),
         }
-        for digit, index in zip(reading.digits, transcriber.named, strict=True)
+        for digit, index, form in zip(reading.digits, transcriber.named, forms, strict=True)
     ]
     return [reading.to_dict() | {"digits": digits}]
 
