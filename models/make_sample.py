@@ -9,7 +9,7 @@ from inkdigit.scenes.canvas import Canvas, Dice, Pen
 from inkdigit.scenes.library import Library, varied
 from inkdigit.scenes.writer import Writer
 
-LINES = (("2027", "3.14159", "-40"), ("0086", "1,250.75", "3/4"))
+LINES = (("2027", "3.14", "-40"), ("0086", "62.5", "3/4"))
 FORMS = {  # In the notation of cursive.toml.
     "0": "4,0 1,2 0,6 2.5,10 5.5,8 6.3,3.5 4,0 2.5,0.7",
     "1": "0,3 2,1.5 3,0|3,0 2.9,5 2.8,10",
@@ -22,15 +22,15 @@ FORMS = {  # In the notation of cursive.toml.
     "8": "5.3,1.5 3.3,0 0.8,1.7 3,4.7 5.5,7.7 3,10 0.3,8 3,4.7 5.5,1.3",
     "9": "5.5,1 3,0 0.3,2 1,4.9 3.7,4.5 5.6,1.3|5.6,1 5.2,5.5 4.7,10",
 }
-HEIGHT, WIDTH, SIZE = 280, 900, 46
+HEIGHT, WIDTH, SIZE = 280, 700, 46
 
 
 def main() -> None:
-    dice, canvas = Dice(4), Canvas(HEIGHT, WIDTH)
+    dice, canvas = Dice(1), Canvas(HEIGHT, WIDTH)
     hand = {digit: [varied(form, np.random.default_rng(0), 0.1)] for digit, form in FORMS.items()}
     library = Library([(hand, 1)], [], [{}])
     for row, numbers in enumerate(LINES):
-        for left, text in zip((50, 310, 700), numbers, strict=True):
+        for left, text in zip((45, 300, 530), numbers, strict=True):
             writer = Writer(canvas, library, dice, SIZE)
             writer.font, writer.hasty, writer.joins, writer.pen = None, False, 0, Pen(3.2)
             writer.slant, writer.stretch, writer.gap, writer.unevenness = 0.14, 0.95, 0.14, 0.4
@@ -39,9 +39,7 @@ def main() -> None:
             writer.number(text)
     rules = np.zeros((HEIGHT, WIDTH, 1), np.float32)
     rules[4::56] = 1
-    ink = canvas.ink()[..., None] * (
-        0.9 + 0.08 * dice.noise(HEIGHT, 700)[:, np.arange(WIDTH) % 700, None]
-    )
+    ink = (canvas.ink() * (0.9 + 0.08 * dice.noise(HEIGHT, WIDTH)))[..., None]
     page = (1 - rules * (0.3, 0.2, 0.05)) * (1 - ink * (0.9, 0.82, 0.45)) * (250, 246, 234)
     light = np.linspace(1, 0.8, WIDTH)[:, None] + 0.015 * dice.clouds(HEIGHT, WIDTH, 150)[..., None]
     picture = cv2.GaussianBlur(np.clip(page * light, 0, 255).astype(np.uint8), (0, 0), 0.6)

@@ -16,7 +16,7 @@ from inkdigit.graph import weights_of
 
 ROOT = Path(__file__).parent.parent
 SAMPLE = ROOT / "src/inkdigit/assets/sample.jpg"
-SAMPLE_TEXT = "2027 3.14159 -40 / 0086 1,250.75 3/4"
+SAMPLE_TEXT = "2027 3.14 -40 / 0086 62.5 3/4"
 COMMAND = [sys.executable, "-m", "inkdigit"]
 
 

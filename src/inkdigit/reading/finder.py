@@ -90,7 +90,9 @@ class Finder:
 
     def look(self, picture: Grey) -> View:
         output = _run(self.model, maps.network_input(picture))
-        small = np.argwhere(output[maps.SMALL_HEAT] > 0)[:, ::-1].astype(np.float32)
+        # Once some writing is surely too small, every hint of more is worth the same closer look.
+        least = -2.5 if output[maps.SMALL_HEAT].max() > 0 else 0
+        small = np.argwhere(output[maps.SMALL_HEAT] > least)[:, ::-1].astype(np.float32)
         turned = [
             _sigmoid(heat[_peaks(heat, -2.0)]).sum() if heat.max() > -2 else 0
             for heat in output[maps.TURNED_HEAT]

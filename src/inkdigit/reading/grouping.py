@@ -43,17 +43,19 @@ def _skew(centres: Floats, heights: Floats) -> float:
 def _lines(places: Floats, heights: Floats, tall: np.ndarray) -> list[Indices]:
     """Sweep from the left. A digit joins the line whose recent digits are most nearly level."""
     lines: list[Indices] = []
-    levels, sizes = np.empty(len(tall)), np.empty(len(tall))
+    levels, sizes, ends = np.empty((3, len(tall)))
     for index in tall[np.argsort(places[tall, 0])].tolist():
-        y, height = places[index, 1], heights[index]
+        (x, y), height = places[index], heights[index]
         misfit = np.abs(levels[: len(lines)] - y) / np.maximum(sizes[: len(lines)], height)
-        if lines and misfit.min() < 0.7:
-            line = int(misfit.argmin())
+        line = int(misfit.argmin()) if lines else 0
+        # A hand drifts further across a wide gap.
+        if lines and misfit[line] < 0.7 + min(0.4, 0.12 * max(0, (x - ends[line]) / height - 1)):
+            ends[line] = x
             levels[line] += 0.6 * (y - levels[line])
             sizes[line] += 0.4 * (height - sizes[line])
             lines[line].append(index)
         else:
-            levels[len(lines)], sizes[len(lines)] = y, height
+            levels[len(lines)], sizes[len(lines)], ends[len(lines)] = y, height, x
             lines.append([index])
     return sorted(lines, key=lambda line: float(places[line, 1].mean()))
 
@@ -82,7 +84,7 @@ def _runs(line: Indices, places: Floats, finds: Finds) -> list[Indices]:
     widths = np.maximum(boxes[:, 2] - boxes[:, 0], np.where(tall, 0.45, 0.3) * height)
     gaps = (np.diff(places[line, 0]) - (widths[1:] + widths[:-1]) / 2) / height
     usual = float(np.sort(gaps)[(len(gaps) - 1) // 2]) if len(gaps) > 1 else 0.2
-    limit = min(1.3, max(0.5, usual + 0.4, 1.7 * usual))
+    limit = min(1.3, max(0.5, usual + 0.4, 2.1 * usual))
     limits = np.where(tall[1:] & tall[:-1], limit, max(limit, 0.8))  # Points get more room.
     cuts = [0, *(np.flatnonzero(gaps > limits) + 1).tolist(), len(line)]
     return [line[start:end] for start, end in itertools.pairwise(cuts)]

@@ -47,6 +47,12 @@ class Survey(NamedTuple):
         return max(look.view.finds.evidence for look in self.looks)
 
     @property
+    def clarity(self) -> float:
+        """The evidence for each lead, from 0 to 1, in the look that has the most."""
+        finds = max((look.view.finds for look in self.looks), key=lambda finds: finds.evidence)
+        return finds.evidence / max(1, len(_leads(finds)))
+
+    @property
     def upright_evidence(self) -> float:
         return max(look.view.finds.upright_evidence for look in self.looks)
 
@@ -59,7 +65,8 @@ def search(finder: Finder, picture: Grey) -> Found:
     pyramid = Pyramid.of(picture)
     lightness = lightness_of_ink(pyramid.levels[-1])
     survey = _survey(finder, pyramid.inverted() if lightness > 0 else pyramid)
-    if max(survey.evidence, survey.turned.max()) < (0.1 if abs(lightness) > 0.9 else 0.9):
+    # In the wrong polarity, the holes in digits and the gaps between them make a few weak finds.
+    if survey.turned.max() < 1 and survey.clarity < (0.25 if abs(lightness) > 0.9 else 0.6):
         other = _survey(finder, survey.pyramid.inverted())
         if other.evidence > survey.evidence + 0.6 * abs(lightness):
             survey = other
