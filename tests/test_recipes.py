@@ -8,7 +8,7 @@ from support import cli, refusal, weights
 
 import inkdigit
 from inkdigit.model import Metadata, open_model
-from inkdigit.training.export import export_classifier
+from inkdigit.training.export import SHIFTS, export_classifier
 from inkdigit.training.network import build_network, to_pixels
 from inkdigit.training.width import with_width
 
@@ -41,7 +41,10 @@ def test_the_model_file_computes_what_the_network_does(recipe, mnist):
         for tensor in network.state_dict().values():
             if tensor.is_floating_point():
                 tensor += 0.03 * torch.randn(tensor.shape, generator=random)
-        logits = network(to_pixels(torch.tensor(with_width(split, recipe.digit_width).images)))
+        pixels = to_pixels(torch.tensor(with_width(split, recipe.digit_width).images))
+        shifts = SHIFTS if recipe.shifted_views else SHIFTS[:1]
+        views = [torch.nn.functional.pad(pixels, (x, -x, y, -y)) for y, x in shifts]
+        logits = sum(map(network, views)) / len(views)
     calibration = {"temperature": 2.0}
     metadata = Metadata(
         kind="classifier", classes=mnist.classes, recipe=recipe.to_dict(), calibration=calibration

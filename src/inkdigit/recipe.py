@@ -83,6 +83,8 @@ class Recipe(Document, frozen=True, kw_only=True):
     clean_epochs: tuple[Whole, Whole] = (0, 0)
     label_smoothing: Share = 0.0
     skip_easy: Annotated[float, Meta(ge=0, le=0.9)] = 0.0
+    settle_batch_norm: bool = False
+    shifted_views: bool = False
     digit_width: Annotated[int, Meta(ge=0, le=28)] = 0
     conventions: Literal["pytorch", "keras"] = "pytorch"
     start_from: str = ""

@@ -23,6 +23,7 @@ class Augmenter:
         bumps = functional.interpolate(knots, (28, 28), mode="bicubic", align_corners=True)[0]
         # Every sampling grid is a weighted sum of these fields: x, y, 1 and the smooth bumps.
         fields = torch.cat([torch.stack([x, y, torch.ones_like(x)]), bumps])
+        fields = fields if settings.elastic else fields[:3]
         self.fields = fields.flatten(1).to(random.device)  # [3 + KNOTS², 784]
 
     def __call__(self, pixels: Tensor, progress: float) -> Tensor:

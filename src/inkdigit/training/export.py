@@ -1,5 +1,6 @@
 """Turn a PyTorch network into a model file, and a model file's weights back into a network."""
 
+import numpy as np
 import torch
 from onnx import TensorProto, helper
 from torch import nn
@@ -11,6 +12,8 @@ from inkdigit.reading.maps import CHANNELS
 from inkdigit.training.network import Dropout, Residual, SReLU
 from inkdigit.training.width import normalise_width
 
+SHIFTS = ((0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1))  # Strided layers see each differently.
+
 
 def export_classifier(network: nn.Sequential, metadata: Metadata) -> bytes:
     """Scaling and calibration go into the graph, so that plain ONNX Runtime can use the file."""
@@ -19,10 +22,21 @@ def export_classifier(network: nn.Sequential, metadata: Metadata) -> bytes:
     if width := metadata.recipe.get("digit_width"):
         value = normalise_width(graph, value, width)
     value = graph.unsqueeze(graph.node("Mul", value, graph.constant(1 / 255)), 1)
-    value = _add(graph, network, value, WEIGHTS)
+    if metadata.recipe.get("shifted_views"):
+        value = _add(graph, network, _shifted(graph, value), WEIGHTS)
+        shape = graph.constant([len(SHIFTS), -1, len(metadata.classes)], np.int64)
+        value = graph.node("ReduceMean", graph.node("Reshape", value, shape), axes=[0], keepdims=0)
+    else:
+        value = _add(graph, network, value, WEIGHTS)
     value = graph.node("Div", value, graph.constant(metadata.calibration["temperature"]))
     graph.node("Softmax", value, name="probabilities")
     return graph.as_classifier(metadata)
+
+
+def _shifted(graph: Graph, pixels: str) -> str:
+    """From [N, 1, 28, 28] to [5N, 1, 28, 28]. A negative pad crops."""
+    pads = (graph.constant([0, 0, y, x, 0, 0, -y, -x], np.int64) for y, x in SHIFTS)
+    return graph.node("Concat", *[graph.node("Pad", pixels, each) for each in pads], axis=0)
 
 
 def export_finder(network: nn.Sequential, metadata: Metadata) -> bytes:

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.optim.swa_utils import update_bn
 
 from inkdigit.data.dataset import Split
 from inkdigit.errors import InkdigitError
@@ -19,6 +20,7 @@ from inkdigit.training.optimiser import Stepper
 from inkdigit.training.schedule import Epoch, kept_epoch, linear_scale, plan, plateau_scale
 
 FOCUS = 8.0  # The hardest image is e to this power times likelier to be shown than the easiest.
+SETTLING_IMAGES = 2048
 MEMORY = 0.5  # The weight of an image's earlier margins against its latest.
 
 
@@ -78,9 +80,20 @@ class Trainer(nn.Module):
             self.stepper.step(step, scale)
             outputs.append(logits.detach())
             on_step(step + 1, steps)
+        if recipe.settle_batch_norm and epoch + 1 == len(batches):
+            self._settle_batch_norm()
         self._record(slots, torch.cat(outputs), scale, started)
         if kept_epoch(recipe, self.history) == epoch + 1:
             self.kept.load_state_dict(self.network.state_dict())
+
+    @torch.no_grad()
+    def _settle_batch_norm(self) -> None:
+        """Measure the statistics again on ordinary images, in place of hard and distorted ones."""
+        sample = self._shuffled(len(self.labels))[:SETTLING_IMAGES]
+        parts = sample.tensor_split(max(1, len(sample) // 256))
+        with self.hardware.autocast():
+            batches = (to_pixels(self.images[part]) for part in parts)
+            update_bn(batches, self.network)
 
     def _seed(self, stage: int) -> None:
         entropy = np.random.SeedSequence((self.recipe.seed, stage))
@@ -109,7 +122,7 @@ class Trainer(nn.Module):
         seconds = time.perf_counter() - started
         pieces = torch.arange(len(labels)).chunk(20) if len(self.plan.sizes) <= 3 else ()
         within = [_scores(logits[piece], labels[piece])[:2] for piece in pieces]
-        validation = _scores(self.validation_logits(self.network), self.validation_labels)
+        validation = _scores(self.validation_logits(), self.validation_labels)
         if not math.isfinite(loss + validation[0]):
             raise InkdigitError(
                 f"The loss diverged in epoch {len(self.history) + 1}. Lower the optimiser's rate."
@@ -131,8 +144,8 @@ class Trainer(nn.Module):
         )
 
     @torch.no_grad()
-    def validation_logits(self, network: nn.Sequential) -> Tensor:
-        network.eval()
+    def validation_logits(self) -> Tensor:
+        network = self.network.eval()
         with self.hardware.autocast():
             parts = [network(to_pixels(part)) for part in torch.split(self.validation_images, 256)]
         return torch.cat(parts).float()

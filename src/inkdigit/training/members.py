@@ -7,6 +7,8 @@ from concurrent.futures import FIRST_EXCEPTION, CancelledError, wait
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
 from inkdigit.data.dataset import Dataset
 from inkdigit.data.overlap import Sketch
 from inkdigit.model import Classifier, Metadata, load_classifier, open_model
@@ -43,11 +45,9 @@ class Trained:
 def train_network(job: Job, dataset: Dataset, hardware: Hardware, on_step: OnProgress) -> Trained:
     """Train one network, carrying on from its checkpoint. The test images are never touched."""
     recipe, seen = job.recipe, [Sketch.of(dataset.train.hashes)]
-    train, validation = (
-        with_width(split, recipe.digit_width)
-        for split in dataset.train.set_aside(recipe.validation)
-    )
-    trainer = Trainer(recipe, train, validation, len(dataset.classes), hardware)
+    train, validation = dataset.train.set_aside(recipe.validation)
+    widened = (with_width(split, recipe.digit_width) for split in (train, validation))
+    trainer = Trainer(recipe, next(widened), next(widened), len(dataset.classes), hardware)
     if recipe.start_from:
         start = load_classifier(recipe.start_from)
         import_weights(
@@ -62,20 +62,28 @@ def train_network(job: Job, dataset: Dataset, hardware: Hardware, on_step: OnPro
         if job.checkpoint:
             save_checkpoint(job.checkpoint, trainer, trainer.history)
     on_step(1, 1)
-    kept = kept_epoch(recipe, trainer.history)
-    logits = trainer.validation_logits(trainer.kept)
     metadata = Metadata(
         kind="classifier",
         classes=dataset.classes,
         # A model that is passed on must not reveal its owner's folders.
         recipe=recipe.changed(start_from=Path(recipe.start_from).name).to_dict(),
         data=dataset.name,
-        calibration={"temperature": fit_temperature(logits, trainer.validation_labels)},
-        accuracy={"validation": trainer.history[kept - 1]["validation_accuracy"]},
+        calibration={"temperature": 1.0},
         seen=Sketch.union(seen),
     )
-    model = load_classifier(open_model(export_classifier(trainer.kept, metadata), recipe.name))
-    return Trained(model, trainer.history, kept)
+    raw = _exported(trainer, metadata).run(validation.images)
+    metadata = msgspec.structs.replace(
+        metadata,
+        calibration={"temperature": fit_temperature(raw, validation.labels)},
+        accuracy={"validation": float((raw.argmax(1) == validation.labels).mean())},
+    )
+    history = trainer.history
+    return Trained(_exported(trainer, metadata), history, kept_epoch(recipe, history))
+
+
+def _exported(trainer: Trainer, metadata: Metadata) -> Classifier:
+    content = export_classifier(trainer.kept, metadata)
+    return load_classifier(open_model(content, trainer.recipe.name))
 
 
 def train_networks(

@@ -14,6 +14,7 @@ from inkdigit.recipe import MAX_MEMBERS, AnyRecipe, Ensemble, Member, Recipe, lo
 
 DEFAULT_RECIPE = "standard"
 FINE_TUNING_RECIPE = "fine-tune"
+INHERITED = ("layers", "digit_width", "shifted_views", "conventions")  # From --start-from.
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def _starting_from(recipe: AnyRecipe, source: str) -> AnyRecipe:
         raise UsageError(f"{recipe.name} is an ensemble. With --start-from, name a single recipe.")
     adapted = [
         recipe.changed(
-            **{name: network.recipe[name] for name in ("layers", "digit_width", "conventions")},
+            **{name: network.recipe.get(name) for name in INHERITED},
             start_from=source,
             start_member=prefix,
         )
