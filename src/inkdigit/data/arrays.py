@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -141,10 +142,12 @@ def _require(fine: NDArray[np.bool_], name: str, fault: str) -> None:
 def in_mnist_form(images: NDArray[np.uint8]) -> Images:
     """The same array if it is in MNIST form already, or else a converted copy."""
     if images.shape[1:] == (28, 28):
-        # Light paper shows in the corners, which MNIST's framing leaves empty.
-        on_light = images[:, ::27, ::27].min((1, 2)) > 127
-        light_ink = np.where(on_light[:, None, None], ~images, images) if on_light.any() else images
-        if _framed(light_ink[:: len(images) // SAMPLE + 1]).mean() >= 0.9:
+        light_ink, corners = images, images[:, ::27, ::27]
+        if corners.any():  # Light paper shows there, since MNIST's framing leaves them empty.
+            on_light = corners.min((1, 2), keepdims=True) > 127
+            light_ink = np.where(on_light, ~images, images) if on_light.any() else images
+        sample = light_ink[:: len(images) // SAMPLE + 1]
+        if sum(map(_framed, sample)) >= 0.9 * len(sample):
             return light_ink
     votes = [lightness_of_ink(image) > 0 for image in images[:: len(images) // SAMPLE + 1]]
     mostly_light = bool(np.mean(votes) > 0.5)
@@ -158,14 +161,10 @@ def in_mnist_form(images: NDArray[np.uint8]) -> Images:
     return np.concatenate(list(ordered_map(convert, blocks(len(images), 256))))
 
 
-def _framed(images: Images) -> NDArray[np.bool_]:
-    """Which images are black but for a digit about 20 pixels long, with its mass at the centre."""
-    sides, offsets = [], []
-    for axis in (1, 2):
-        inked = images.max(axis) > 16
-        sides.append(28 - inked.argmax(1) - inked[:, ::-1].argmax(1))
-        mass = images.sum(axis)
-        offsets.append(np.abs(mass @ np.arange(28) / np.maximum(mass.sum(1), 1) - 13.75))
-    longest = np.max(sides, 0)
-    centred = (longest >= 17) & (longest <= 21) & (np.max(offsets, 0) < 1.5)
-    return np.asarray(centred & (images.max((1, 2)) > 160))
+def _framed(image: NDArray[np.uint8]) -> bool:
+    """Whether it is black but for a digit about 20 pixels long, with its mass at the centre."""
+    if not 17 <= max(cv2.boundingRect((image > 16).view(np.uint8))[2:]) <= 21:
+        return False
+    moments = cv2.moments(image)
+    offset = max(abs(moments[axis] / moments["m00"] - 13.75) for axis in ("m10", "m01"))
+    return offset < 1.5 and cv2.minMaxLoc(image)[1] > 160

@@ -15,6 +15,7 @@ from inkdigit.reading.results import Box, Digit, Guess, Line, Number, Reading
 from inkdigit.reading.search import Found
 
 PRESENT = 0.45  # The heat from which a candidate is read.
+POINT_PRESENT = 0.3  # Between digits, a spot is far likelier to be a point than a speck.
 LEGIBLE = 0.22  # The score below which it is no more like one digit than like several others.
 OK_CONFIDENCE = 0.7
 RUNNERS_UP = 2
@@ -95,10 +96,10 @@ class Transcriber:
                 symbol, sure = digits[-1].text, digits[-1].confidence
             elif not digits and symbol == ":":
                 continue
-            elif heat > PRESENT:
+            elif heat > (POINT_PRESENT if digits else PRESENT):
                 sure = float(self.finds.scores[index]) if divides else heat
             else:  # A faint point may be a real one, and would change the value.
-                confidence *= 1 - heat
+                confidence *= 1 - (2 * heat if digits else heat)
                 continue
             text += symbol
             confidence *= sure
