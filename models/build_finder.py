@@ -1,6 +1,7 @@
 """Rebuild the shipped finder. Run it again after an interruption, and it carries on."""
 
 import gc
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from inkdigit.files import write_file
 from inkdigit.graph import with_metadata
 from inkdigit.model import SHIPPED_FINDER, Metadata, open_model
 from inkdigit.reading.finder import Finder
-from inkdigit.reading.maps import SYMBOLS
+from inkdigit.reading.maps import MARKS, SYMBOLS
 from inkdigit.recipe import Optimiser
 from inkdigit.scenes.canvas import Dice
 from inkdigit.scenes.library import Library
@@ -54,38 +55,39 @@ def train(library: Library, steps: int, checkpoint: Path) -> FinderTrainer:
     return trainer
 
 
-def outcomes(finder: Finder, library: Library) -> tuple[list[float], list[bool]]:
-    """Each candidate digit's score, and whether it was right, on scenes of held-out glyphs."""
-    dice, scores, right = Dice(10**9), [], []
+def outcomes(finder: Finder, library: Library) -> Iterator[tuple[bool, float, bool]]:
+    """For each candidate in scenes of held-out glyphs: is it a mark, its score, and is it right."""
+    dice = Dice(10**9)
     for _ in range(CALIBRATION_SCENES):
         scene = make_scene(library, dice, 96, 256)
         sizes = [each.size for each in scene.written if each.symbol]
         if scene.turns or not all(18 < size < 38 for size in sizes):
             continue
-        finds = finder.look(scene.picture).finds
-        finds = finds.take(finds.tall)
-        height, width = scene.picture.shape
+        finds, (height, width) = finder.look(scene.picture).finds, scene.picture.shape
         for (x, y), score, names in zip(finds.centres, finds.scores, finds.names, strict=True):
             if 14 < x < width - 14 and 14 < y < height - 14:  # Cut digits have no right answer.
                 name = SYMBOLS[names.argmax()]
                 boxes = [each.box for each in scene.written if each.symbol == name]
-                right.append(any(b[0] - 2 < x < b[2] + 2 and b[1] < y < b[3] for b in boxes))
-                scores.append(float(score))
-    return scores, right
+                right = any(b[0] - 3 < x < b[2] + 3 and b[1] - 3 < y < b[3] + 3 for b in boxes)
+                yield name in MARKS, float(score), right
 
 
-def fit_calibration(scores: list[float], right: list[bool]) -> dict[str, float]:
-    logits = torch.tensor(scores).logit(1e-6).numpy()[:, None]
-    fit = LogisticRegression(C=1e4).fit(logits, right)
-    return {"slope": float(fit.coef_[0, 0]), "offset": float(fit.intercept_[0])}
+def fit_calibration(finder: Finder, library: Library) -> dict[str, float]:
+    is_mark, scores, right = map(np.array, zip(*outcomes(finder, library), strict=True))
+    logits, calibration = torch.tensor(scores).logit(1e-6).numpy()[:, None], {}
+    for kind, chosen in (("", ~is_mark), ("mark_", is_mark)):
+        fit = LogisticRegression(C=1e4).fit(logits[chosen], right[chosen])
+        calibration[f"{kind}slope"] = float(fit.coef_[0, 0])
+        calibration[f"{kind}offset"] = float(fit.intercept_[0])
+    return calibration
 
 
 def publish(network: torch.nn.Sequential, library: Library, steps: int, out: Path) -> None:
     recipe = {"steps": steps, "pixels": PIXELS, "optimiser": msgspec.to_builtins(OPTIMISER)}
     metadata = Metadata(kind="finder", classes=tuple(SYMBOLS), recipe=recipe, data="scenes")
     model = open_model(export_finder(network, metadata), "finder")
-    scores, right = outcomes(Finder(model), library.part(held_out=True))
-    write_file(out, with_metadata(model, calibration=fit_calibration(scores, right)))
+    calibration = fit_calibration(Finder(model), library.part(held_out=True))
+    write_file(out, with_metadata(model, calibration=calibration))
 
 
 def main(

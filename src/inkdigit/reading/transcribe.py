@@ -22,11 +22,11 @@ RUNNERS_UP = 2
 SLASH = SYMBOLS.index("/")
 
 
-def calibrated(scores: Floats, calibration: Mapping[str, float]) -> Floats:
+def calibrated(scores: Floats, calibration: Mapping[str, float], kind: str = "") -> Floats:
     """Platt scaling, with the slope and offset that the finder's file holds."""
     scores = np.clip(scores, 1e-6, 1 - 1e-6)
-    logits = calibration.get("slope", 1.0) * np.log(scores / (1 - scores))
-    return np.asarray(1 / (1 + np.exp(-logits - calibration.get("offset", 0.0))), np.float32)
+    logits = calibration.get(f"{kind}slope", 1.0) * np.log(scores / (1 - scores))
+    return np.asarray(1 / (1 + np.exp(-logits - calibration.get(f"{kind}offset", 0.0))), np.float32)
 
 
 @dataclass
@@ -48,6 +48,8 @@ class Transcriber:
         if self.classifier is not None:
             forms = mnist_forms(self.found.picture, finds.boxes)
             self.classes, names = self.classifier.classes, self.classifier.run(forms)
+        self.mark_confidences = calibrated(finds.scores, self.calibration, "mark_")
+        self.slash_confidences = calibrated(finds.heats * finds.names[:, SLASH], self.calibration)
         self.names = names
         self.named: list[int] = []  # The finds that became digits, in reading order.
         self.ranking = np.argsort(-names, 1)[:, : 1 + RUNNERS_UP]
@@ -97,7 +99,7 @@ class Transcriber:
             elif not digits and symbol == ":":
                 continue
             elif heat > (POINT_PRESENT if digits else PRESENT):
-                sure = float(self.finds.scores[index]) if divides else heat
+                sure = float((self.slash_confidences if divides else self.mark_confidences)[index])
             else:  # A faint point may be a real one, and would change the value.
                 confidence *= 1 - (2 * heat if digits else heat)
                 continue
