@@ -9,7 +9,7 @@ from inkdigit.errors import InkdigitError
 from inkdigit.graph import WEIGHTS, Graph, weights_of
 from inkdigit.model import Metadata, Model
 from inkdigit.reading.maps import CHANNELS
-from inkdigit.training.network import Dropout, Residual, SReLU
+from inkdigit.training.network import Dropout, GlobalAverage, Residual, SReLU
 from inkdigit.training.width import normalise_width
 
 SHIFTS = ((0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1))  # Strided layers see each differently.
@@ -86,7 +86,7 @@ def _add(graph: Graph, module: nn.Module, value: str, path: str) -> str:
         case nn.MaxPool2d():
             size = [module.kernel_size] * 2
             return node("MaxPool", value, kernel_shape=size, strides=size)
-        case nn.AdaptiveAvgPool2d():
+        case GlobalAverage():
             return node("GlobalAveragePool", value)
         case nn.Upsample():
             scales = graph.constant([1, 1, module.scale_factor, module.scale_factor])

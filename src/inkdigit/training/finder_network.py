@@ -6,13 +6,14 @@ from torch.nn import functional
 
 from inkdigit.reading import maps
 from inkdigit.training.network import Residual, channels_last
+from inkdigit.training.winograd import Conv2d
 
 HEAT_WEIGHTS = (1.0, 0.6, 0.04, 0.3, 0.3, 0.3)  # Small writing covers many more cells than a peak.
 BOX_WEIGHT = 0.1
 
 
 def _conv(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
-    convolution = nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2, bias=False)
+    convolution = Conv2d(inputs, outputs, size, stride, (size - 1) // 2, bias=False)
     # Each batch has scenes of one shape, so the running statistics must span many batches.
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs, momentum=0.01), nn.ReLU(inplace=True))
 

@@ -1,5 +1,7 @@
 """Choose the device, the precision and the number of threads."""
 
+import ctypes
+import platform
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -12,6 +14,12 @@ from inkdigit.cores import available_cores
 from inkdigit.errors import UsageError
 
 TORCH_THREADS = torch.get_num_threads()  # Physical cores: hyper-threads slow the kernels down.
+MALLOC_OPTIONS = {  # During training, and afterwards: the values at which glibc itself settles.
+    -1: (1 << 30, 64 << 20),  # M_TRIM_THRESHOLD
+    -2: (64 << 20, 128 << 10),  # M_TOP_PAD
+    -3: (32 << 20, 32 << 20),  # M_MMAP_THRESHOLD
+    -4: (0, 65536),  # M_MMAP_MAX
+}
 
 
 @dataclass(frozen=True)
@@ -30,11 +38,11 @@ class Hardware:
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Set PyTorch up for repeatable training, and leave it as the caller had it."""
-        _keep_freed_memory()
         threads = torch.get_num_threads()
         torch.set_num_threads(self.threads)
         try:
             with (
+                _freed_memory_kept(),
                 torch.random.fork_rng([]),
                 torch.backends.cudnn.flags(enabled=True, deterministic=True),
                 torch.enable_grad(),
@@ -50,12 +58,21 @@ def training_threads(count: int, cores_each: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(count, initializer=torch.init_num_threads)
 
 
-def _keep_freed_memory() -> None:
-    """Stop glibc from returning each step's activations to the system, only to fault them in again.
-
-    Freeing one large block raises its thresholds for doing so. Other allocators ignore this.
-    """
-    torch.empty(31 << 20, dtype=torch.uint8)
+@contextmanager
+def _freed_memory_kept() -> Iterator[None]:
+    """Stop glibc from returning each step's activations to the system, only to fault them in."""
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    libc = ctypes.CDLL(None)
+    for option, (during, _) in MALLOC_OPTIONS.items():
+        libc.mallopt(option, during)
+    try:
+        yield
+    finally:
+        for option, (_, after) in MALLOC_OPTIONS.items():
+            libc.mallopt(option, after)
+        libc.malloc_trim(0)
 
 
 def choose_hardware(device: str = "auto", precision: str = "auto") -> Hardware:

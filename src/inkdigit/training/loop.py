@@ -116,9 +116,7 @@ class Trainer(nn.Module):
         rival = logits.scatter(1, labels[:, None], -math.inf).amax(1)
         margins = logits.gather(1, labels[:, None])[:, 0] - rival
         self.margins[slots] = margins.lerp(self.margins[slots], MEMORY if self.history else 0.0)
-        loss, accuracy, _, _ = _scores(
-            logits, labels
-        )  # This waits for a GPU, so the clock is right.
+        loss, accuracy, _, _ = _scores(logits, labels)  # Waits for a GPU, so the clock is right.
         seconds = time.perf_counter() - started
         pieces = torch.arange(len(labels)).chunk(20) if len(self.plan.sizes) <= 3 else ()
         within = [_scores(logits[piece], labels[piece])[:2] for piece in pieces]

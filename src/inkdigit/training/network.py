@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from inkdigit import layers
 from inkdigit.recipe import Recipe
+from inkdigit.training.winograd import Conv2d
 
 BATCH_NORM = {"pytorch": (1e-5, 0.1), "keras": (1e-3, 0.01)}  # Epsilon and momentum.
 
@@ -21,17 +23,30 @@ class Residual(nn.Module):
         return torch.add(value, self.branch(value))
 
 
+class GlobalAverage(nn.Module):
+    def forward(self, value: Tensor) -> Tensor:
+        # Averaging in memory order keeps the gradient channels-last too.
+        return value.permute(0, 2, 3, 1).mean((1, 2))[..., None, None]
+
+
 class Dropout(nn.Module):
     """Draws from its own run's generator, so that runs side by side stay repeatable."""
 
     def __init__(self, rate: float, random: torch.Generator) -> None:
         super().__init__()
         self.kept, self.random = 1 - rate, random
+        self.highest = math.ceil(self.kept * 2**16) - 2**15 - 1  # Of the draws that keep a value.
 
     def forward(self, value: Tensor) -> Tensor:
         if not self.training:
             return value
-        mask = torch.empty_like(value).bernoulli_(self.kept, generator=self.random)
+        mask = torch.empty_like(value)
+        if mask.is_cpu:  # 64 random bits serve four values, several times faster than `bernoulli_`.
+            bits = value.new_empty(math.ceil(value.numel() / 4), dtype=torch.int64)
+            draws = bits.random_(-(2**63), None, generator=self.random).view(torch.int16)
+            torch.le(draws.as_strided(mask.shape, mask.stride()), self.highest, out=mask)
+        else:
+            mask.bernoulli_(self.kept, generator=self.random)
         return value * mask.div_(self.kept)
 
 
@@ -47,8 +62,30 @@ class SReLU(nn.Module):
 
     def forward(self, value: Tensor) -> Tensor:
         low, low_slope, high, high_slope = (p.to(value.dtype) for p in self.parameters())
-        below, above = (low - value).relu_(), (value - high).relu_()
-        return value.addcmul(below, 1 - low_slope).addcmul_(above, high_slope - 1)
+        bent: Tensor = _Bend.apply(value, low, low_slope - 1, high, high_slope - 1)  # type: ignore[no-untyped-call]
+        return bent
+
+
+class _Bend(torch.autograd.Function):
+    """Steepen a value below `low` and above `high`, in half the passes that autograd would make."""
+
+    @staticmethod
+    def forward(context: Any, *inputs: Tensor) -> Tensor:
+        value, low, low_gain, high, high_gain = inputs
+        below, above = (value - low).clamp_max_(0), (value - high).clamp_min_(0)
+        context.save_for_backward(below, low_gain, above, high_gain)
+        return value.addcmul(below, low_gain).addcmul_(above, high_gain)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, ...]:
+        (gradient,), saved = gradients, context.saved_tensors
+        total, beyond, results = gradient, torch.empty_like(gradient), []
+        for excess, gain in (saved[:2], saved[2:]):
+            torch.ne(excess, 0, out=beyond).mul_(gradient)
+            total = total.addcmul(beyond, gain)
+            results.append(-gain * beyond.sum_to_size(gain.shape))
+            results.append(beyond.mul_(excess).sum_to_size(gain.shape))
+        return total, *results
 
 
 def build_network(recipe: Recipe, classes: int, random: torch.Generator) -> nn.Sequential:
@@ -89,14 +126,14 @@ def _modules(stage: layers.Stage, recipe: Recipe, random: torch.Generator) -> It
     layer = stage.layer
     match layer:
         case layers.Conv(filters, size, stride, padding, batch_norm):
-            yield nn.Conv2d(stage.input[0], filters, size, stride, padding, bias=not batch_norm)
+            yield Conv2d(stage.input[0], filters, size, stride, padding, bias=not batch_norm)
         case layers.Dense(units, batch_norm):
             yield nn.Flatten()
             yield nn.Linear(math.prod(stage.input), units, bias=not batch_norm)
         case layers.Pool(size):
             yield nn.MaxPool2d(size)
         case layers.GlobalAverage():
-            yield nn.AdaptiveAvgPool2d(1)
+            yield GlobalAverage()
             yield nn.Flatten()
         case layers.Dropout(rate):
             yield Dropout(rate, random)

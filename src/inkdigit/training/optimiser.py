@@ -30,6 +30,7 @@ class Stepper(nn.Module):
         self.velocities = self._state("velocity", self.by_muon)
         self.means = self._state("mean", self.others)  # For Adadelta, the updates' mean squares.
         self.squares = self._state("square", self.others)
+        self.scratch = [torch.empty_like(parameter) for parameter in self.others]
 
     def _state(self, name: str, parameters: list[Tensor]) -> list[Tensor]:
         tensors = [torch.zeros_like(parameter) for parameter in parameters]
@@ -66,9 +67,9 @@ class Stepper(nn.Module):
         torch._foreach_addcmul_(squares, values, values, 1 - self.settings.square_decay)
 
     def _roots(self, squares: list[Tensor]) -> list[Tensor]:
-        roots = list(torch._foreach_add(squares, self.settings.epsilon))
-        torch._foreach_sqrt_(roots)
-        return roots
+        for square, root in zip(squares, self.scratch, strict=True):
+            torch.add(square, self.settings.epsilon, out=root).sqrt_()
+        return self.scratch
 
     def _adam(self, gradients: list[Tensor], rate: float, count: int) -> None:
         settings = self.settings
