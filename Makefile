@@ -31,7 +31,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/ready-to-test: .venv/ready
-	$(INSTALL) --editable '.[train,web,dev]'
+	$(INSTALL) --editable '.[train,web,cluster,dev]'
 	touch $@
 
 # The page's tests drive a real browser. Set CHROMIUM to use one that is not on the path.

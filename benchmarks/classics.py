@@ -27,7 +27,7 @@ TIMED_IMAGES = {
     "cnn": 27_000,
     "cnn-dropout": 16_000,
     "cnn-deep": 4_000,
-    "column": 27_000,
+    "column": 54_000,
 }
 
 app = typer.Typer()
@@ -50,6 +50,14 @@ def accuracy(
             spread([100 * metrics["test_accuracy"] for metrics in results]) + "%",
             spread([metrics["train_seconds"] for metrics in results], 0) + " s",
         )
+        members = sorted((runs / f"{recipe}-0" / "members").glob("*.onnx"))
+        for path, member in zip(members, results[0]["members"], strict=True):
+            seconds = sum(epoch["seconds"] for epoch in member["history"])
+            show(
+                f"  member {path.stem}",
+                f"{inkdigit.evaluate(path).accuracy:.2%}",
+                f"{seconds:.0f} s",
+            )
 
 
 @app.command()

@@ -1,28 +1,18 @@
 """Users' own data: accuracy on other collections, and the speed of loading."""
 
-import io
 import sys
-import zipfile
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import typer
-from common import INKDIGIT, PEERS, measure, median_seconds, show, spread, train, versus
-from PIL import Image
+from common import measure, peer, show, spread, train, versus
+from everything import CALLER
 
 import inkdigit
 
 SEEDS = range(3)
-TIMED = """
-import sys, time, {library}
-times = []
-for _ in range(3):
-    started = time.perf_counter()
-    {call}(sys.argv[1])
-    times.append(time.perf_counter() - started)
-print(sorted(times)[1])
-"""
 
 app = typer.Typer()
 
@@ -72,52 +62,15 @@ def accuracy(data: Path) -> None:
         )
 
 
-def pillow_loop(archive: Path) -> np.ndarray:
-    with zipfile.ZipFile(archive) as files:
-        pictures = (Image.open(io.BytesIO(files.read(name))) for name in files.namelist())
-        return np.stack([np.asarray(picture.convert("L").resize((28, 28))) for picture in pictures])
-
-
 @app.command()
 def speed(archive: Path) -> None:
-    """ARCHIVE is a zip with a folder of pictures for each class."""
-    mnist = inkdigit.load_data().train
-    versus(
-        archive.name,
-        median_seconds(lambda: inkdigit.load_data(archive)),
-        median_seconds(lambda: pillow_loop(archive)),
-    )
-    with TemporaryDirectory() as scratch:
-        table = Path(scratch, "train.csv")
-        header = ",".join(["label", *(f"pixel{index}" for index in range(784))])
-        np.savetxt(
-            table,
-            np.c_[mnist.labels, mnist.images.reshape(-1, 784)][:42_000],
-            "%d",
-            ",",
-            header=header,
-            comments="",
-        )
-        ours = measure(
-            sys.executable, "-c", TIMED.format(library="inkdigit", call="inkdigit.load_data"), table
-        )
-        theirs = measure(PEERS, "-c", TIMED.format(library="pandas", call="pandas.read_csv"), table)
-        versus("42,000 rows of CSV", ours.json, theirs.json)
-        for copies in (1, 10):
-            path = Path(scratch, f"{copies}.npz")
-            np.savez(
-                path,
-                images=np.tile(mnist.images, (copies, 1, 1)),
-                labels=np.tile(mnist.labels, copies),
-            )
-            trained, _ = train(Path(scratch, f"run{copies}"), "quick", "--data", path)
-            predicted = measure(*INKDIGIT, "predict", path, "--out", Path(scratch, "out.csv"))
-            for name, done in (("train quick", trained), ("predict", predicted)):
-                show(
-                    f"{name}, {60_000 * copies:,} images",
-                    f"{done.seconds:.1f} s",
-                    f"{done.megabytes:.0f} MB",
-                )
+    """ARCHIVE is a zip with a folder of pictures for each class. Each load has a fresh process."""
+    load = (sys.executable, "-c", CALLER.format("load_data(source)"), archive, "")
+    pairs = [
+        (measure(*load).json, peer("peer_loading.py", "archive", archive).json["seconds"])
+        for _ in range(3)
+    ]
+    versus(archive.name, *map(median, zip(*pairs, strict=True)))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 `train NAME IMAGES POLICY` times part of an epoch, after a warm-up and without validation.
 `pair` does so for `cnn-dropout` and `cnn-deep`, and scales it to their 15 epochs.
-`predict` gives `cnn`'s images a second.
+`predict [NPZ]` times `cnn` on MNIST's training images, or on that file's.
 """
 
 import json
@@ -68,14 +68,12 @@ def seconds_an_image(name: str, count: int, policy: str = "float32") -> float:
     return (time.perf_counter() - started) / (steps * batch)
 
 
-def predict() -> dict[str, float]:
-    model, rates = compiled("cnn"), {}
-    for name, batch in (("by default", 32), ("in batches of 512", 512)):
-        model.predict(PIXELS[:1024], batch, verbose=0)
-        started = time.perf_counter()
-        model.predict(PIXELS, batch, verbose=0)
-        rates[name] = len(PIXELS) / (time.perf_counter() - started)
-    return rates
+def predict(pixels: np.ndarray) -> float:
+    model = compiled("cnn")
+    model.predict(pixels[:1024], verbose=0)
+    started = time.perf_counter()
+    model.predict(pixels, verbose=0)
+    return time.perf_counter() - started
 
 
 if __name__ == "__main__":
@@ -87,6 +85,7 @@ if __name__ == "__main__":
         case ["pair"]:
             each = seconds_an_image("cnn-dropout", 20_000) + seconds_an_image("cnn-deep", 10_000)
             result = {"train_seconds": each * PAIR_IMAGES}
-        case _:
-            result = predict()
+        case ["predict", *npz]:
+            own = np.load(npz[0])["images"][..., None] / np.float32(255) if npz else PIXELS
+            result = {"seconds": predict(own)}
     print(json.dumps(result))

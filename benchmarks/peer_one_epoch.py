@@ -1,13 +1,15 @@
 """The fastest public recipe to 99% (tuomaso/train_mnist_fast), written from its description.
 
 Like the original it is a whole script: load, train, test. Unlike it, it keeps the data in one
-tensor with no DataLoader, which only makes it faster. Prints one JSON object.
+tensor with no DataLoader, which only makes it faster. It takes `SEED [NPZ]` and prints one
+JSON object.
 """
 
 import json
 import sys
 import time
 
+import numpy as np
 import peer_mnist
 import torch
 from torch import nn
@@ -15,9 +17,11 @@ from torch import nn
 BATCH = 256
 
 
-def main(seed: int) -> None:
+def main(seed: int, npz: str | None = None) -> None:
     torch.manual_seed(seed)
     (train, labels), (test, answers) = peer_mnist.load("train"), peer_mnist.load("t10k")
+    if npz is not None:
+        train, labels = (np.load(npz)[name] for name in ("images", "labels"))
     train, test = (torch.tensor(images).unsqueeze(1).float() for images in (train, test))
     mean, spread = train.mean(), train.std()
     train, test = (train - mean) / spread, (test - mean) / spread
@@ -42,8 +46,8 @@ def main(seed: int) -> None:
     with torch.no_grad():
         predicted = torch.cat([network(part).argmax(1) for part in test.split(BATCH)])
     accuracy = float((predicted.numpy() == answers).mean())
-    print(json.dumps({"train_seconds": seconds, "test_accuracy": accuracy}))
+    print(json.dumps({"seconds": seconds, "test_accuracy": accuracy}))
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main(int(sys.argv[1]), *sys.argv[2:])

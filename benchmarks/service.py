@@ -50,8 +50,12 @@ def server() -> Iterator[tuple[int, int]]:
             process.terminate()
 
 
-def megabytes(process: int) -> int:
-    return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(process)])) * 1024 // 10**6
+def peak_megabytes(process: int) -> float:
+    return (
+        int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[1])
+        * 1024
+        / 1e6
+    )
 
 
 def drawing() -> bytes:
@@ -79,7 +83,11 @@ def soak(client: Client, process: int, good: list[bytes], count: int) -> None:
     with ThreadPoolExecutor(32) as threads:
         for start in range(0, count, count // 5):
             outcomes = Counter(threads.map(outcome, range(start, start + count // 5)))
-            show(f"soak to {start + count // 5}", dict(outcomes), f"{megabytes(process)} MB")
+            show(
+                f"soak to {start + count // 5}",
+                dict(outcomes),
+                f"peak {peak_megabytes(process):.0f} MB",
+            )
 
 
 def main(data: Path, requests: int = 10_000) -> None:

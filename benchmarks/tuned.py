@@ -15,8 +15,7 @@ SEEDS = {"quick": 5, "standard": 5, "best": 3}
 def prediction(run: Path) -> None:
     model, images = inkdigit.load_model(run), inkdigit.load_data().train.images
     ours = median_seconds(lambda: model.probabilities(images))
-    for name, rate in peer("peer_keras.py", "predict").json.items():
-        versus(f"predict 60,000, Keras {name}", ours, len(images) / rate)
+    versus("predict 60,000", ours, peer("peer_keras.py", "predict").json["seconds"])
     for name, method in (("run", model.run), ("probabilities", model.probabilities)):
         seconds = median_seconds(lambda method=method: method(images[:1]), 2000)
         show(f"one image, {name}", f"{1e3 * seconds:.3f} ms")
@@ -46,7 +45,7 @@ def main(recipes: list[str], precision: str = "auto", keep: Path | None = None) 
                 show(
                     "one-epoch recipe", spread([100 * p.json["test_accuracy"] for p in peers]) + "%"
                 )
-                versus("training", mean(seconds), mean(p.json["train_seconds"] for p in peers))
+                versus("training", mean(seconds), mean(p.json["seconds"] for p in peers))
                 versus("command", mean(c.seconds for c, _ in runs), mean(p.seconds for p in peers))
             if recipe == "standard":
                 pair = peer("peer_keras.py", "pair").json["train_seconds"]

@@ -1,10 +1,12 @@
 """Running the command line, and making pictures of handwriting."""
 
+import contextlib
 import csv
 import functools
 import io
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import cv2
@@ -31,6 +33,23 @@ def refusal(*arguments, status=1, **options):
     """The one line that a failing command prints."""
     (line,) = cli(*arguments, status=status, **options).stderr.splitlines()
     return line
+
+
+@contextlib.contextmanager
+def running(command, stderr=subprocess.DEVNULL, **options):
+    """A process that is killed at the end of the block."""
+    with subprocess.Popen(command, stderr=stderr, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
 
 
 def rows_of(text):

@@ -9,7 +9,17 @@ from pathlib import Path
 import pytest
 from support import ROOT, SAMPLE_TEXT
 
-EXTRAS = ("torch", "safetensors", "filelock", "sklearn", "fastapi", "uvicorn", "python_multipart")
+EXTRAS = (
+    "torch",
+    "safetensors",
+    "filelock",
+    "sklearn",
+    "fastapi",
+    "uvicorn",
+    "python_multipart",
+    "dask",
+    "distributed",
+)
 LAUNCH = f"""
 import os, sys
 sys.modules.update(dict.fromkeys({EXTRAS}))  # Importing any of these now fails.
@@ -50,9 +60,12 @@ def test_the_base_install_reads_evaluates_predicts_and_reports(base_install):
     assert "<code>train</code> extra" in Path("data.html").read_text()
 
 
-@pytest.mark.parametrize(("command", "extra"), [("train", "train"), ("serve", "web")])
+@pytest.mark.parametrize(
+    ("command", "extra"),
+    [("train", "train"), ("serve", "web"), ("read a.png --cluster 127.0.0.1:1", "cluster")],
+)
 def test_the_base_install_names_the_missing_extra(base_install, command, extra):
-    done = base_install(command)
+    done = base_install(*command.split())
     (line,) = done.stderr.splitlines()
     assert (done.returncode, f".[{extra}]" in line) == (1, True)
     assert not list(Path().iterdir())

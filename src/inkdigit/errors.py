@@ -23,6 +23,6 @@ def needs_extra(extra: str, job: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise InkdigitError(
-            f"{job} needs {error.name}. Install the `{extra}` extra: "
-            f"pip install '.[{extra}]' in a clone of inkdigit."
+            f"{job} needs the `{extra}` extra ({error.name} is missing). "
+            f"Run pip install '.[{extra}]' in a clone of inkdigit."
         ) from error

@@ -20,7 +20,8 @@ with needs_extra("train", "DigitClassifier"):
     from sklearn.utils.validation import check_is_fitted
 
     from inkdigit.training.hardware import choose_hardware
-    from inkdigit.training.members import Job, train_networks
+    from inkdigit.training.local import train_locally
+    from inkdigit.training.member import Job
 
 
 class DigitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -58,7 +59,7 @@ class DigitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             choose_hardware(self.device),
         )
         with hardware.claimed():
-            trained, _ = train_networks(jobs, dataset, hardware, lambda done, total: None)
+            trained, _ = train_locally(jobs, dataset, hardware, lambda done, total: None)
         models = [each.model for each in trained]
         self.model_: Classifier = models[0] if len(models) == 1 else ensemble(models)
         return self

@@ -19,13 +19,28 @@ StrPath = str | os.PathLike[str]
 
 
 @contextmanager
+def writing(path: StrPath) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InkdigitError(
+            f"Cannot write {path}: {error.strerror or error}. Free some space or use another place."
+        ) from error
+
+
+def is_device(path: Path) -> bool:
+    """A pipe or /dev/null can be written, but not replaced."""
+    return path.exists() and not path.is_file()
+
+
+@contextmanager
 def atomic_path(path: StrPath) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` only once the block has filled it."""
     given = Path(path)
     target = given.resolve()  # Write through a link rather than replace it.
     scratch = target.with_name(f".{secrets.token_hex(6)}{PARTIAL_SUFFIX}")
-    try:
-        if given.exists() and not given.is_file():  # A pipe or /dev/null cannot be replaced.
+    with writing(path):
+        if is_device(given):
             yield given
             return
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -36,10 +51,6 @@ def atomic_path(path: StrPath) -> Iterator[Path]:
             scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)
-    except OSError as error:
-        raise InkdigitError(
-            f"Cannot write {path}: {error.strerror or error}. Free some space or use another place."
-        ) from error
 
 
 def write_file(path: StrPath, content: bytes | str) -> None:

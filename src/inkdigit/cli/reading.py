@@ -1,16 +1,17 @@
 """Commands that read pictures."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 import inkdigit
-from inkdigit.cli.options import files_of
+from inkdigit.cli.options import Cluster, files_of
 from inkdigit.errors import UsageError, needs_extra
-from inkdigit.files import check_output
+from inkdigit.files import check_output, is_device
 from inkdigit.progress import progress_bar, say
 
 STANDARD_INPUT = "-"
@@ -26,38 +27,49 @@ def read(
     annotate: Annotated[
         Path | None, Option(help="A folder for copies with the readings drawn on.")
     ] = None,
+    resume: Annotated[bool, Option("--resume", help="Skip the files that --out has.")] = False,
+    cluster: Cluster = None,
 ) -> None:
     """Read the handwritten numbers in pictures."""
     from msgspec.structs import replace
 
     from inkdigit.data.pictures import is_picture_name
     from inkdigit.reading.formats import choose_format, label, write_readings
+    from inkdigit.reading.journal import journal_for
     from inkdigit.reading.sources import expanded
 
     format = choose_format(format, out)
     if out is not None and is_picture_name(out.name):
         raise UsageError(f"{out} is a picture's name. --out takes a table; --annotate draws.")
+    if resume and (out is None or STANDARD_INPUT in paths):
+        raise UsageError("--resume needs --out, and files rather than standard input.")
     files = [str(path) for path in expanded(paths)]
     check_output(out, [*files, *files_of([model])])
     sources = [sys.stdin.buffer.read() if file == STANDARD_INPUT else file for file in files]
-    readings = inkdigit.Reader(model).read_all(sources, annotate=annotate)
-    failures = 0
+    reader = inkdigit.Reader(model)
+    read_all = partial(reader.read_all, sources, annotate=annotate, cluster=cluster)
+    failures = count = 0
 
-    def watched() -> Iterator[inkdigit.Reading]:
-        nonlocal failures
-        done = 0
-        # Rows that scroll past on the terminal are progress enough, and would tear a bar.
-        with progress_bar("Reading", show=out is not None or not sys.stdout.isatty()) as report:
-            for reading in readings:
-                reading = replace(reading, file=reading.file or STANDARD_INPUT)
-                if reading.status == "error":
-                    failures += 1
-                    say(f"error: {label(reading)}: {reading.message}")
-                done += reading.page == 1
-                report(done, len(files))
-                yield reading
+    def watched(readings: Iterable[inkdigit.Reading]) -> Iterator[inkdigit.Reading]:
+        nonlocal failures, count
+        for reading in readings:
+            reading = replace(reading, file=reading.file or STANDARD_INPUT)
+            if reading.status == "error":
+                failures += 1
+                say(f"error: {label(reading)}: {reading.message}")
+            count += reading.page == 1
+            on_progress(count, len(files))
+            yield reading
 
-    write_readings(watched(), out, format)
+    # Rows that scroll past on the terminal are progress enough, and would tear a bar.
+    with progress_bar("Reading", show=out is not None or not sys.stdout.isatty()) as on_progress:
+        if out is None or is_device(out):
+            write_readings(watched(read_all()), out, format)
+        else:
+            with journal_for(out, format, reader.fingerprint(), files, resume) as journal:
+                for reading in watched(read_all(done=watched(journal))):
+                    journal.add(reading)
+                write_readings(journal, out, format)
     if failures:
         raise Exit(1)
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 import inkdigit
-from inkdigit.cli.options import DATA_HELP, MODELS_HELP, AsJson, Test, files_of
+from inkdigit.cli.options import DATA_HELP, MODELS_HELP, AsJson, Cluster, Test, files_of
 from inkdigit.cli.output import print_json, print_table
 from inkdigit.files import check_output
 from inkdigit.progress import say
@@ -28,6 +28,7 @@ def train(
     resume: Annotated[bool, Option("--resume", help="Finish an interrupted run.")] = False,
     device: Device = "auto",
     precision: Annotated[str, Option(help="auto, bfloat16 or float32.")] = "auto",
+    cluster: Cluster = None,
 ) -> None:
     """Train a classifier and write a run folder with a report."""
     try:
@@ -43,6 +44,7 @@ def train(
             resume=resume,
             device=device,
             precision=precision,
+            cluster=cluster,
         )
     except KeyboardInterrupt:
         say("Interrupted. Run the same command with --resume to finish.")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import cv2
@@ -10,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inkdigit.data.dataset import Images, Labels, Split, in_natural_order
-from inkdigit.data.ink import lightness_of_ink, to_mnist_form
+from inkdigit.data.ink import FORMING_SECONDS, lightness_of_ink, to_mnist_form
 from inkdigit.errors import InkdigitError, LimitError
-from inkdigit.parallel import blocks, ordered_map
+from inkdigit.parallel import blocks, chatty_map
 
 MAX_CLASSES = 4000
 SAMPLE = 500  # Images that decide whether a set is in MNIST form.
@@ -151,14 +152,14 @@ def in_mnist_form(images: NDArray[np.uint8]) -> Images:
             return light_ink
     votes = [lightness_of_ink(image) > 0 for image in images[:: len(images) // SAMPLE + 1]]
     mostly_light = bool(np.mean(votes) > 0.5)
+    parts = (images[block] for block in blocks(len(images), 256))
+    formed = chatty_map(partial(_formed, mostly_light), parts, len(images) * FORMING_SECONDS)
+    return np.concatenate(list(formed))
 
-    def convert(block: slice) -> Images:
-        # The set settles the polarity of images that are too full of ink to tell by themselves.
-        return np.stack(
-            [to_mnist_form(image, usually_light=mostly_light) for image in images[block]]
-        )
 
-    return np.concatenate(list(ordered_map(convert, blocks(len(images), 256))))
+def _formed(mostly_light: bool, images: NDArray[np.uint8]) -> Images:
+    """The set settles the polarity of images that are too full of ink to tell by themselves."""
+    return np.stack([to_mnist_form(image, usually_light=mostly_light) for image in images])
 
 
 def _framed(image: NDArray[np.uint8]) -> bool:

@@ -1,5 +1,7 @@
 """Tell ink from paper, and put a picture of one digit into MNIST form."""
 
+import functools
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +12,12 @@ DIGIT_BOX = 20  # MNIST fits each digit into a box this size, and centres its ma
 MNIST_PEN = 0.1  # The width of MNIST's finer strokes, in digit heights.
 LONGEST_SIDE = 768  # Larger pictures of one digit are scaled down first.
 DARK_INK_PRIOR = 0.6  # On uneven paper, dark ink is by far the commoner.
-SQUARE = np.ones((3, 3), np.uint8)
+FORMING_SECONDS = 0.0002  # About the least that `to_mnist_form` takes.
+
+
+@functools.cache
+def _square(side: int) -> Grey:
+    return np.ones((side, side), np.uint8)
 
 
 def resized(picture: Grey, scale: float, stretch: float = 1) -> Grey:
@@ -26,8 +33,9 @@ def edge_of(picture: Grey) -> NDArray[np.uint8]:
 
 def lightness_of_ink(picture: Grey) -> float:
     """Positive for light ink on dark paper and negative for the reverse. 1 and -1 are sure."""
-    edge = np.sort(edge_of(picture))
-    low, paper, high = edge[[len(edge) // 8, len(edge) // 2, len(edge) * 7 // 8]].tolist()
+    edge = edge_of(picture)
+    edge.sort()
+    low, paper, high = (edge.item(len(edge) * eighths // 8) for eighths in (1, 4, 7))
     darkest, lightest, _, _ = cv2.minMaxLoc(picture)
     tolerance = 0.15 * (lightest - darkest)
     like_edge = cv2.countNonZero(cv2.inRange(picture, (paper - tolerance,), (paper + tolerance,)))
@@ -52,14 +60,15 @@ def ink_of(picture: Grey, light_ink: bool) -> Grey:
     dark = ~picture if light_ink else picture
     # The paper is what a closing wider than any stroke leaves. A coarse grid is enough for it.
     step = max(1, max(dark.shape) // 16)
-    coarse = cv2.dilate(dark, np.ones((step, step), np.uint8))[::step, ::step]
+    coarse = cv2.dilate(dark, _square(step))[::step, ::step]
     side = max(coarse.shape) * 2 // 3 | 1
-    paper = cv2.morphologyEx(coarse, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8))
+    paper = cv2.morphologyEx(coarse, cv2.MORPH_CLOSE, _square(side))
     ink = cv2.subtract(cv2.resize(paper, dark.shape[::-1]), dark)
     strong = ink[ink > cv2.threshold(ink, 0, 255, cv2.THRESH_OTSU)[0]]
     if not strong.size:
         return np.zeros_like(picture)
-    full = float(np.partition(strong, strong.size * 3 // 4)[strong.size * 3 // 4])
+    strong.partition(strong.size * 3 // 4)
+    full = strong.item(strong.size * 3 // 4)
     grain = 0.15 * full  # Fainter marks are the paper's own.
     gain = 255 / (full - grain)
     return np.asarray(cv2.addWeighted(ink, gain, ink, 0, -gain * grain), np.uint8)
@@ -88,7 +97,7 @@ def to_mnist_form(
     height, width = digit.shape
     left = min(max(round(14 - moments["m10"] / mass), 0), 28 - width)
     top = min(max(round(14 - moments["m01"] / mass), 0), 28 - height)
-    form[top : top + height, left : left + width] = digit * (255 / max(1, int(digit.max())))
+    form[top : top + height, left : left + width] = digit * (255 / max(1, cv2.minMaxLoc(digit)[1]))
     return form
 
 
@@ -100,14 +109,16 @@ def _without_specks(ink: Grey) -> Grey:
     if not outlines:
         return ink[:0]
     least = 0.1 * max(map(len, outlines))
-    left, top, width, height = cv2.boundingRect(np.vstack([o for o in outlines if len(o) >= least]))
+    left, top, width, height = cv2.boundingRect(
+        np.concatenate([o for o in outlines if len(o) >= least])
+    )
     return ink[top : top + height, left : left + width]
 
 
 def _with_mnist_pen(ink: Grey) -> Grey:
     """Widen a fine stroke, which would otherwise fade away at 20 pixels."""
     mask = (ink > 100).view(np.uint8)
-    inside = cv2.erode(mask, SQUARE, borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
+    inside = cv2.erode(mask, _square(3), borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
     area = cv2.countNonZero(mask)
     grow = round(MNIST_PEN * max(ink.shape) - 2 * area / max(1, area - cv2.countNonZero(inside)))
     if grow < 1:

@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from inkdigit.data.arrays import Part, Parts, coded, in_mnist_form
-from inkdigit.data.ink import Grey, to_mnist_form
+from inkdigit.data.dataset import Images
+from inkdigit.data.ink import FORMING_SECONDS, Grey, to_mnist_form
 from inkdigit.data.label_table import LabelRow, read_label_table
-from inkdigit.data.pictures import grey_of, is_picture_name, pages
+from inkdigit.data.pictures import grey_of, is_picture_name, pages, plain_jpeg
 from inkdigit.data.tree import Content, Tree, without_wrapper
 from inkdigit.errors import InkdigitError
 from inkdigit.files import read_file
-from inkdigit.parallel import blocks, ordered_map
+from inkdigit.parallel import blocks, chatty_map
 
 LABELS_FILE = "labels.csv"
 TRAIN_FOLDERS = ("train", "training", "val", "valid", "validation")
@@ -93,12 +95,24 @@ def _tree_part(trees: Sequence[Tree], origin: str) -> Part:
 
 
 def only_page(name: str, content: Content) -> Grey:
+    if (plain := plain_jpeg(content)) is not None:
+        return plain
     first, *others = itertools.islice(pages(content), 2)
     if isinstance(first, InkdigitError):
         raise InkdigitError(f"{name}: {first}")
     if others:
         raise InkdigitError(f"{name} has several pages. Give a file for each.")
     return grey_of(first)
+
+
+def _loaded(entries: Sequence[Entry]) -> tuple[Images, NDArray[np.bool_]]:
+    """The images, and which are as stored, because they may be in MNIST form already."""
+    images, as_stored = np.empty((len(entries), 28, 28), np.uint8), np.zeros(len(entries), bool)
+    for index, entry in enumerate(entries):
+        picture = only_page(entry.name, entry.content)
+        as_stored[index] = picture.shape == (28, 28)
+        images[index] = picture if as_stored[index] else to_mnist_form(picture)
+    return images, as_stored
 
 
 def picture_part(entries: Sequence[Entry], named: bool, notes: tuple[str, ...] = ()) -> Part:
@@ -110,16 +124,9 @@ def picture_part(entries: Sequence[Entry], named: bool, notes: tuple[str, ...] =
         if bare := next((entry for entry in entries if entry.label is None), None):
             raise InkdigitError(f"{bare.name} has no label, though other pictures have.")
         labels, classes = coded([entry.label for entry in entries], "The data set")
-    images = np.empty((len(entries), 28, 28), np.uint8)
-    as_stored = np.zeros(len(entries), bool)  # These may be in MNIST form already.
-
-    def load(block: slice) -> None:
-        for index, entry in enumerate(entries[block], block.start):
-            picture = only_page(entry.name, entry.content)
-            as_stored[index] = picture.shape == (28, 28)
-            images[index] = picture if as_stored[index] else to_mnist_form(picture)
-
-    list(ordered_map(load, blocks(len(entries), 32)))
+    parts = (entries[block] for block in blocks(len(entries), min(256, 1 + len(entries) // 64)))
+    loaded = chatty_map(_loaded, parts, len(entries) * FORMING_SECONDS)
+    images, as_stored = map(np.concatenate, zip(*loaded, strict=True))
     if as_stored.any():
         images[as_stored] = in_mnist_form(images[as_stored])
     return Part(images, labels, classes, [entry.name for entry in entries] if named else (), notes)

@@ -11,6 +11,7 @@ from typing import IO, Any
 
 import numpy as np
 import pi_heif
+import simplejpeg
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
@@ -76,6 +77,21 @@ def pages(source: Path | bytes, colour: bool = False) -> Generator[Page, None, N
             yield from _pdf_pages(file, colour) if is_pdf(start) else _raster_pages(file, colour)
     except Exception as error:  # Decoders raise many kinds of error for damaged files.
         yield _explained(error)
+
+
+def plain_jpeg(source: Path | bytes) -> Grey | None:
+    """A sound JPEG without orientation data, in a third of Pillow's time if it is small."""
+    try:
+        if isinstance(source, Path) and source.suffix.lower() in (".jpg", ".jpeg"):
+            source = source.read_bytes()
+        if isinstance(source, Path) or not source.startswith(b"\xff\xd8") or b"\xff\xe1" in source:
+            return None
+        height, width, colours, _ = simplejpeg.decode_jpeg_header(source)
+        if height * width > MAX_PIXELS or colours not in ("Gray", "YCbCr"):
+            return None
+        return np.asarray(simplejpeg.decode_jpeg(source, "GRAY")[..., 0])
+    except (OSError, ValueError):  # `pages` names the cause.
+        return None
 
 
 def _explained(error: Exception) -> InkdigitError:

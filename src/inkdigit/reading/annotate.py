@@ -1,13 +1,15 @@
 """Draw readings on copies of their pictures."""
 
+import io
 import itertools
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
 from inkdigit.data.pictures import flattened
-from inkdigit.files import StrPath, atomic_path
+from inkdigit.files import StrPath, write_file
 from inkdigit.reading.results import Reading
 from inkdigit.reading.transcribe import OK_CONFIDENCE
 
@@ -15,8 +17,8 @@ SURE_COLOUR, DOUBTFUL_COLOUR = "#0b7a3e", "#c2410c"
 SHORTEST_SIDE, LONGEST_SIDE = 200, 3600  # Copies are scaled into this range, for legible labels.
 
 
-def annotated(picture: Image.Image, reading: Reading) -> Image.Image:
-    """A copy with each number boxed and labelled: green if sure, orange if doubtful."""
+def annotated(picture: Image.Image, reading: Reading) -> bytes:
+    """A PNG copy with each number boxed and labelled: green if sure, orange if doubtful."""
     scale = min(max(1, SHORTEST_SIDE / min(picture.size)), LONGEST_SIDE / max(picture.size))
     size = max(1, round(picture.width * scale)), max(1, round(picture.height * scale))
     copy = flattened(picture, "RGB").resize(size)
@@ -33,7 +35,9 @@ def annotated(picture: Image.Image, reading: Reading) -> Image.Image:
             (x, y, x + font.getlength(number.text) + 2 * pad, y + font_size + pad), colour
         )
         draw.text((x + pad, y + (font_size + pad) / 2), number.text, "white", font, "lm")
-    return copy
+    buffer = io.BytesIO()
+    copy.save(buffer, "png", compress_level=1)
+    return buffer.getvalue()
 
 
 class AnnotationFolder:
@@ -42,16 +46,19 @@ class AnnotationFolder:
     def __init__(self, folder: StrPath, inputs: Iterable[StrPath]) -> None:
         self.folder = Path(folder)
         self.taken = {_identity(Path(path)) for path in inputs}
+        self.counts: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(1))
 
-    def save(self, copy: Image.Image, reading: Reading) -> None:
+    def save(self, copy: bytes, reading: Reading) -> None:
+        write_file(self.reserve(reading), copy)
+
+    def reserve(self, reading: Reading) -> Path:
         stem = Path(reading.file).stem[:50] or "picture"
         stem += f"-page-{reading.page}" if reading.page > 1 else ""
-        endings = itertools.chain([""], (f"-{count}" for count in itertools.count(2)))
+        endings = (f"-{count}" if count > 1 else "" for count in self.counts[stem])
         paths = (self.folder / f"{stem}{ending}.annotated.png" for ending in endings)
         path = next(path for path in paths if _identity(path) not in self.taken)
         self.taken.add(_identity(path))
-        with atomic_path(path) as scratch:
-            copy.save(scratch, "png", compress_level=1)
+        return path
 
 
 def _identity(path: Path) -> str:

@@ -2,14 +2,14 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TextIO
 
 import msgspec
 from msgspec.structs import replace
 
-from inkdigit.errors import LimitError, UsageError
+from inkdigit.errors import InkdigitError, LimitError, UsageError
 from inkdigit.files import StrPath, text_output, write_file
 from inkdigit.reading.results import Reading
 from inkdigit.tables import as_file_name, as_text, printable
@@ -55,6 +55,26 @@ def write_text(readings: Iterable[Reading], file: TextIO, format: str) -> None:
         else:
             print(text_line(reading), file=file)
         file.flush()
+
+
+def stored_readings(path: Path, format: str) -> Iterator[Reading]:
+    """The readings in an earlier output, which may have been cut short in mid-line."""
+    if format not in ("csv", "jsonl"):
+        return
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            lines = (line for line in file if line.endswith("\n") and line.strip())
+            if format == "jsonl":
+                yield from (msgspec.json.decode(line, type=Reading) for line in lines)
+                return
+            rows = csv.DictReader(lines, restkey="")
+            if rows.fieldnames is not None and tuple(rows.fieldnames) != COLUMNS:
+                raise ValueError(f"the header is not {','.join(COLUMNS)}")
+            yield from (msgspec.convert(row, Reading, strict=False) for row in rows)
+    except (ValueError, csv.Error, msgspec.MsgspecError) as error:
+        raise InkdigitError(
+            f"{path} is not as `read` wrote it ({error}). Choose another --out."
+        ) from error
 
 
 def label(reading: Reading) -> str:

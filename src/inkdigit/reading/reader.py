@@ -1,14 +1,18 @@
 """Read the numbers in pictures."""
 
 import functools
+import hashlib
+import itertools
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from contextlib import ExitStack, closing
 
 import numpy as np
 from msgspec.structs import replace
 from PIL import Image
 
+from inkdigit.cluster import cluster_at
 from inkdigit.data.pictures import Page, grey_of
 from inkdigit.errors import InkdigitError
 from inkdigit.files import StrPath
@@ -24,17 +28,12 @@ from inkdigit.parallel import ordered_map
 from inkdigit.reading.annotate import AnnotationFolder, annotated
 from inkdigit.reading.crops import with_second_opinion
 from inkdigit.reading.finder import Finder
+from inkdigit.reading.jobs import Job, local_batches, remote_batches
 from inkdigit.reading.results import Reading, Readings
 from inkdigit.reading.search import search
-from inkdigit.reading.sources import Source, expanded, name_of, pages_of
+from inkdigit.reading.sources import Source, expanded, is_document, name_of, without
 from inkdigit.reading.transcribe import Transcriber
-
-DOCUMENTS = (".pdf", ".tif", ".tiff")
-
-
-class Job(NamedTuple):
-    file: str
-    pages: Iterable[tuple[int, Page]]
+from inkdigit.tables import as_file_name
 
 
 class Reader:
@@ -53,7 +52,8 @@ class Reader:
 
     def read(self, source: Source) -> Reading | Readings:
         """Read one picture, or raise. Several pages, or a folder, give a list of readings."""
-        readings = Readings(self.read_all([source], parallel=_has_many(source)))
+        many = is_document(name := name_of(source)) or os.path.isdir(name)  # noqa: PTH112
+        readings = Readings(self.read_all([source], parallel=many))
         if len(readings) > 1:
             return readings
         (reading,) = readings
@@ -67,8 +67,13 @@ class Reader:
         *,
         annotate: StrPath | None = None,
         parallel: bool = True,
+        cluster: str | None = None,
+        done: Iterable[Reading] = (),
     ) -> Iterator[Reading]:
-        """Yield a reading for each picture or page, in order. A bad input gives an `error` one."""
+        """Yield a reading for each picture or page, in order. A bad input gives an `error` one.
+
+        `cluster` is a Dask scheduler's address. Files that have readings in `done` are skipped.
+        """
         alone = isinstance(sources, str | os.PathLike | bytes | Image.Image | np.ndarray)
         inputs: Iterable[Source] = expanded([sources] if alone else sources)  # type: ignore[list-item,arg-type]
         folder = None
@@ -77,12 +82,29 @@ class Reader:
             folder = AnnotationFolder(
                 annotate, [s for s in inputs if isinstance(s, str | os.PathLike)]
             )
-        work = functools.partial(self._read_job, draw=folder is not None)
-        for results in (ordered_map if parallel else map)(work, _jobs(inputs, folder is not None)):
-            for reading, copy in results:
+        finished: Counter[str] = Counter()
+        for reading in done:
+            finished[as_file_name(reading.file)] += reading.page == 1
+            if folder is not None and reading.status != "error":
+                folder.reserve(reading)
+        draw = folder is not None
+        work = functools.partial(self._read_batch, draw=draw)
+        with ExitStack() as stack:
+            workers = stack.enter_context(cluster_at(cluster))
+            divide = local_batches if workers is None else remote_batches
+            batches = divide(without(inputs, finished), draw)
+            results: Iterator[list[tuple[Reading, bytes | None]]] = map(work, batches)
+            if parallel or workers is not None:
+                results = stack.enter_context(closing(ordered_map(work, batches, workers)))
+            for reading, copy in itertools.chain.from_iterable(results):
                 if folder is not None and copy is not None:
                     folder.save(copy, reading)
                 yield reading
+
+    def fingerprint(self) -> str:
+        """The same for any two readers that have the same models."""
+        models = (self.finder.model, self.classifier, self.referee)
+        return hashlib.sha256(b"|".join(m.content if m else b"" for m in models)).hexdigest()
 
     def transcriber(self, picture: Image.Image) -> Transcriber:
         found = search(self.finder, grey_of(picture))
@@ -95,28 +117,14 @@ class Reader:
             return Reading(file=file, page=number, status="error", message=str(page))
         return replace(self.transcriber(page).reading(), file=file, page=number)
 
-    def _read_job(self, job: Job, draw: bool) -> list[tuple[Reading, Image.Image | None]]:
+    def _read_batch(self, jobs: list[Job], draw: bool) -> list[tuple[Reading, bytes | None]]:
         results = []
-        for number, page in job.pages:
-            reading = self.read_page(page, job.file, number)
-            copy = annotated(page, reading) if draw and isinstance(page, Image.Image) else None
-            results.append((reading, copy))
+        for job in jobs:
+            for number, page in job.pages(draw):
+                reading = self.read_page(page, job.file, number)
+                copy = annotated(page, reading) if draw and isinstance(page, Image.Image) else None
+                results.append((reading, copy))
         return results
-
-
-def _has_many(source: Source) -> bool:
-    name = name_of(source)
-    return name.lower().endswith(DOCUMENTS) or os.path.isdir(name)  # noqa: PTH112
-
-
-def _jobs(sources: Iterable[Source], colour: bool) -> Iterator[Job]:
-    """A picture is decoded by its worker. A document is decoded here, to share its pages out."""
-    for source in sources:
-        file, pages = name_of(source), enumerate(pages_of(source, colour), 1)
-        if _has_many(source):
-            yield from (Job(file, [page]) for page in pages)
-        else:
-            yield Job(file, pages)
 
 
 @functools.cache

@@ -1,6 +1,7 @@
 """Turn what a user gives `read` into an ordered series of files and pictures."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -14,8 +15,11 @@ from inkdigit.data.pictures import Page
 from inkdigit.data.tree import folder_tree
 from inkdigit.errors import InkdigitError
 from inkdigit.files import StrPath
+from inkdigit.tables import as_file_name
 
 Source = StrPath | bytes | Image.Image | NDArray[Any]
+
+DOCUMENTS = (".pdf", ".tif", ".tiff")
 
 
 def expanded(sources: Iterable[Source]) -> Iterator[Source]:
@@ -23,6 +27,15 @@ def expanded(sources: Iterable[Source]) -> Iterator[Source]:
     for source in sources:
         if isinstance(source, str | os.PathLike) and os.path.isdir(source):  # noqa: PTH112
             yield from pictures_in(Path(source)) or [Path(source)]
+        else:
+            yield source
+
+
+def without(sources: Iterable[Source], files: Counter[str]) -> Iterator[Source]:
+    """Leave out each of these files, named as in a table, as often as it is counted."""
+    for source in sources:
+        if files and (name := as_file_name(name_of(source))) and files[name]:
+            files[name] -= 1
         else:
             yield source
 
@@ -36,6 +49,10 @@ def name_of(source: Source) -> str:
     if not isinstance(source, str | os.PathLike):
         return ""
     return os.fsencode(source).decode(errors="backslashreplace")
+
+
+def is_document(name: str) -> bool:
+    return name.lower().endswith(DOCUMENTS)
 
 
 def pages_of(source: Source, colour: bool) -> Iterator[Page]:

@@ -82,6 +82,13 @@ def real_scene(example: Example, dice: Dice, height: int, width: int) -> Scene:
     warped = cv2.warpAffine(
         example.picture, np.c_[linear, offset], (width, height), borderValue=(paper,)
     )
+    wobble = np.dstack([dice.clouds(height, width, 0.6 * size) for _ in "xy"]) * dice.uniform(
+        0, 0.06 * size
+    )
+    grid = (np.dstack(np.meshgrid(np.arange(width), np.arange(height))) + wobble).astype(np.float32)
+    warped = cv2.remap(
+        warped, grid[..., 0], grid[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+    )
     pen = dice.weighted(((None, 8), (cv2.erode, 1), (cv2.dilate, 0.5)))
     if pen is not None:
         warped = cv2.addWeighted(warped, 0.5, pen(warped, np.ones((2, 2), np.uint8)), 0.5, 0)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from inkdigit.cluster import cluster_at
 from inkdigit.data.load import DataSource
 from inkdigit.errors import needs_extra
 from inkdigit.files import StrPath, check_output
@@ -25,11 +26,13 @@ def train(
     resume: bool = False,
     device: str = "auto",
     precision: str = "auto",
+    cluster: str | None = None,
     progress: bool = True,
 ) -> Run:
     """Train a recipe (`standard` by default) on a data set (MNIST) and write a run folder.
 
-    With `resume`, the arguments that are left out come from the interrupted run.
+    With `resume`, the arguments that are left out come from the interrupted run. `cluster` is
+    the address of a Dask scheduler, whose workers then train the networks.
     """
     named = None if recipe is None else load_recipe(recipe)
     request = Request(named, data, test, seed, epochs, members, start_from, device, precision)
@@ -40,9 +43,10 @@ def train(
         run = (latest_run(named.name if named else None) if resume else None) or new_run(fresh.name)
     if not resume:
         run.require_unused()
-    with needs_extra("train", "Training"):
-        from inkdigit.training.run import complete
-    complete(run, request, resume=resume, progress=progress)
+    with cluster_at(cluster) as workers:
+        with needs_extra("train", "Training"):
+            from inkdigit.training.run import complete
+        complete(run, request, workers, resume=resume, progress=progress)
     return run
 
 

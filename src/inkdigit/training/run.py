@@ -4,6 +4,7 @@ import dataclasses
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +20,14 @@ from inkdigit.errors import InkdigitError
 from inkdigit.files import PARTIAL_SUFFIX, read_file, write_file
 from inkdigit.graph import with_metadata
 from inkdigit.model import MODEL_FILE
+from inkdigit.parallel import Workers, ordered_map
 from inkdigit.progress import progress_bar, say
 from inkdigit.recipe import AnyRecipe, Recipe, recipe_of
 from inkdigit.run_folder import CHECKPOINT_FILE, MEMBERS, METRICS_FILE, RECIPE_FILE, Run
 from inkdigit.training.hardware import Hardware, choose_hardware
-from inkdigit.training.members import Job, Trained, train_networks
+from inkdigit.training.local import train_locally
+from inkdigit.training.member import Job, Trained
+from inkdigit.training.remote import train_remotely, worker_hardware
 from inkdigit.training.request import Choices, Request
 
 FORMAT_VERSION = 1
@@ -42,9 +46,19 @@ class Record(msgspec.Struct, frozen=True):
     hardware: Hardware
 
 
-def complete(run: Run, request: Request, *, resume: bool, progress: bool) -> None:
+def complete(
+    run: Run, request: Request, cluster: Workers | None, *, resume: bool, progress: bool
+) -> None:
     stored = _stored(run) if resume and run.record.exists() else None
-    record, dataset = _started(request) if stored is None else _resumed(run, request, stored)
+    if cluster is None:
+        hardware = choose_hardware(request.device, request.precision)
+    else:
+        (hardware,) = ordered_map(
+            partial(worker_hardware, request.precision), [request.device], cluster
+        )
+    record, dataset = (
+        _started(request, hardware) if stored is None else _resumed(run, request, stored, hardware)
+    )
     recipe, hardware = recipe_of(record.recipe), record.hardware
     with _locked(run.folder), hardware.claimed():
         if stored is None:
@@ -57,7 +71,8 @@ def complete(run: Run, request: Request, *, resume: bool, progress: bool) -> Non
             say(*dataset.notes)
         label = f"Training {recipe.name} ({hardware.device}, {hardware.precision})"
         with progress_bar(label, progress) as on_progress:
-            trained, seconds = train_networks(_jobs(run, recipe), dataset, hardware, on_progress)
+            train = train_locally if cluster is None else partial(train_remotely, cluster)
+            trained, seconds = train(_jobs(run, recipe), dataset, hardware, on_progress)
         _publish(run, recipe, dataset, trained, {"train_seconds": seconds, **vars(hardware)})
 
 
@@ -68,8 +83,7 @@ def _jobs(run: Run, recipe: AnyRecipe) -> list[Job]:
     return [Job(network, run.member(n).with_suffix(".safetensors")) for n, network in networks]
 
 
-def _started(request: Request) -> tuple[Record, Dataset]:
-    hardware = choose_hardware(request.device, request.precision)
+def _started(request: Request, hardware: Hardware) -> tuple[Record, Dataset]:
     data = MNIST if request.data is None else request.data
     dataset, choices = load_data(data, request.test), request.over(Choices())
     test = None if request.test is None else location_of(request.test)
@@ -88,7 +102,9 @@ def _stored(run: Run) -> Record:
         raise InkdigitError(f"{run.record} is damaged. Start again in a new folder.") from error
 
 
-def _resumed(run: Run, request: Request, stored: Record) -> tuple[Record, Dataset]:
+def _resumed(
+    run: Run, request: Request, stored: Record, hardware: Hardware
+) -> tuple[Record, Dataset]:
     data = stored.data if request.data is None else request.data
     test = stored.test if request.test is None else request.test
     if any(isinstance(source, str) and source == ARRAYS for source in (data, test)):
@@ -105,7 +121,6 @@ def _resumed(run: Run, request: Request, stored: Record) -> tuple[Record, Datase
             f"{run.folder} was started with other settings ({', '.join(changes)}). "
             "Resume it as it was started, or choose another --out."
         )
-    hardware = choose_hardware(request.device, request.precision)
     if hardware.device == stored.hardware.device:
         # Precision and thread count change the rounding, so a resumed run keeps its own.
         precision = (stored.hardware if request.precision == "auto" else hardware).precision

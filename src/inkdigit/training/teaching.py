@@ -29,11 +29,11 @@ from inkdigit.training.finder_network import build_finder
 from inkdigit.training.hardware import choose_hardware
 from inkdigit.training.lessons import Lesson, Taught, symbols_of
 
-OPTIMISER = Optimiser("muon", rate=0.0005, muon_rate=0.006, square_decay=0.99)
+OPTIMISER = Optimiser("muon", rate=0.001, muon_rate=0.012, square_decay=0.99)
 PIXELS = 200_000  # A step.
-MOST_STEPS = 1000
+MOST_STEPS = 1800
 ROUNDS = 3  # Texts are aligned afresh before each, as the finder learns to see more.
-REAL_SHARE = 0.4
+REAL_SHARE = 0.5
 FAINTEST_HEAT = -4.5  # A logit: 1%. The digits that the finder misses have the most to teach.
 SET_ASIDE = 0.12
 FONTS = ("DejaVuSans.ttf", "DejaVuSerif.ttf", "DejaVuSans-Bold.ttf", "STIXGeneralItalic.ttf")
@@ -51,7 +51,7 @@ def adapt(
     aside, studied = shuffled[:count], shuffled[count:]
     with_marks = any(lesson.symbols.strip("0123456789") for lesson in lessons)
     before = _accuracy(start, aside, with_marks)
-    total = steps or min(MOST_STEPS, 150 + 4 * len(studied))
+    total = steps or min(MOST_STEPS, 150 + 7 * len(studied))
     metadata = msgspec.structs.replace(model.metadata, accuracy={}, data="taught")
     with hardware.claimed(), progress_bar("Teaching", show) as on_progress:
         network = build_finder()
