@@ -15,7 +15,7 @@ from inkdigit.scenes.library import Library, collection
 from inkdigit.scenes.writer import Writer
 
 DRAWN = 30_000
-RECIPE = inkdigit.load_recipe("standard").changed(name="general", epochs=26)
+RECIPE = Path(__file__).with_name("general.toml")
 
 
 def drawn(library: Library, dice: Dice, digit: str) -> np.ndarray:

@@ -26,7 +26,7 @@ HEIGHT, WIDTH, SIZE = 280, 700, 46
 
 
 def main() -> None:
-    dice, canvas = Dice(6), Canvas(HEIGHT, WIDTH)
+    dice, canvas = Dice(0), Canvas(HEIGHT, WIDTH)
     hand = {digit: [varied(form, np.random.default_rng(0), 0.1)] for digit, form in FORMS.items()}
     library = Library([(hand, 1)], [], [{}])
     for row, numbers in enumerate(LINES):

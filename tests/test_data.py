@@ -4,6 +4,7 @@ import json
 import random
 import shutil
 import struct
+import zipfile
 from pathlib import Path
 
 import cv2
@@ -11,6 +12,7 @@ import numpy as np
 import pyarrow
 import pyarrow.parquet
 import pytest
+from PIL import Image
 from support import cli, encoded, refusal, rows_of
 
 import inkdigit
@@ -221,6 +223,25 @@ def test_class_folders_zips_and_listings_of_any_pictures(few, run):
     ]
     Path("set/Test/7/0.JPG").write_bytes(b"junk")
     assert "7/0.JPG" in refusal("evaluate", "general", "--data", "set")
+
+
+def test_thousands_of_pictures_load_as_a_few_do(few):
+    jpegs = [encoded(photographed(image), "jpeg") for image in few.images]
+    forms = np.stack([to_mnist_form(cv2.imdecode(np.frombuffer(j, np.uint8), 0)) for j in jpegs])
+    with zipfile.ZipFile("many.zip", "w") as archive:
+        for index, content in enumerate(jpegs * 80):
+            archive.writestr(f"{index}.jpg", content)
+    assert (load_part("many.zip").images == np.tile(forms, (80, 1, 1))).all()
+    with zipfile.ZipFile("many.zip", "a") as archive:
+        archive.writestr("cut.jpg", jpegs[0][:-200])
+    assert "cut.jpg: The file is truncated" in refusal("predict", "many.zip")
+
+
+def test_a_data_sets_jpegs_are_set_upright(few):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Path("7.jpg").write_bytes(encoded(np.rot90(photographed(few.images[0])), "jpeg", exif=exif))
+    assert inkdigit.predict("7.jpg").labels == ["7"]
 
 
 @pytest.mark.parametrize(

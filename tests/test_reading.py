@@ -138,6 +138,7 @@ def printed(text):
         pytest.param(blank(2, 5000), id="a sliver"),
         pytest.param(np.random.default_rng(0).normal(200, 5, (300, 400)), id="grain"),
         pytest.param(printed("Hello there"), id="words"),
+        pytest.param(printed("Name and address"), id="more words"),
         pytest.param(strokes([[(0.3, 0.5), (0.7, 0.5)]]), id="a dash"),
         pytest.param(strokes([[(0.1, 0.5), (0.9, 0.5)]], pen=14), id="a long dash"),
         pytest.param(cv2.rectangle(blank(100, 100), (5, 5), (94, 94), 0, 2), id="an empty box"),
@@ -160,6 +161,11 @@ def test_show_through_is_not_read(reader):
         // 10
     )
     assert reader.read(page).text == "582"
+
+
+@pytest.mark.parametrize("size", [25, 40, 70, 120])
+def test_a_bold_sign_is_not_taken_for_show_through(reader, size):
+    assert reader.read(picture_of("-38.2", size)).text == "-38.2"
 
 
 def test_a_number_beside_a_word(reader):

@@ -16,6 +16,7 @@ from typing import Any
 
 import dask.config
 import distributed
+from distributed.comm.addressing import get_address_host_port
 
 from inkdigit.errors import InkdigitError, UsageError
 from inkdigit.parallel import Job, Result, Submit
@@ -56,7 +57,7 @@ class Cluster:
 
     def _connect(self) -> Any:
         try:
-            distributed.comm.get_address_host_port(self.address)
+            get_address_host_port(self.address)
         except ValueError as error:
             raise UsageError(f"{self.address} is no address. Give tcp://HOST:PORT.") from error
         try:

@@ -44,8 +44,10 @@ def contrasts(finds: Finds, picture: Grey) -> Floats:
     """How much darker than its paper each find's darkest ink is, from 0 to 1."""
     values = []
     for left, top, right, bottom in np.maximum(finds.boxes, 0).astype(int).tolist():
-        part = picture[top : bottom + 1, left : right + 1]
-        darkest, paper, _, _ = cv2.minMaxLoc(part) if part.size else (0, 0, 0, 0)
+        pad = 2 + max(right - left, bottom - top) // 3  # A point, dash or 1 can fill its own box.
+        own = picture[top : bottom + 1, left : right + 1]
+        around = picture[max(0, top - pad) : bottom + pad, max(0, left - pad) : right + pad]
+        darkest, paper = (cv2.minMaxLoc(own)[0], cv2.minMaxLoc(around)[1]) if own.size else (0, 0)
         values.append((paper - darkest) / (paper + 1))
     return np.array(values, np.float32)
 

@@ -18,6 +18,7 @@ CLOSEST = 1.7  # Enlarging further shows nothing new.
 GLANCE_PIXELS = 10_000  # Large digits end the search only once the look is this detailed.
 BLANK_PIXELS = 500_000  # A picture that shows no trace of writing at this size has none.
 SECOND_LOOK_PIXELS = 150_000  # Doubtful writing up to this size gets another look.
+SYMBOL_CELLS = 12  # Cells that must be flagged as small writing before it counts as seen.
 SHOW_THROUGH = 0.25  # Of the strongest digit's contrast.
 SURE = 0.7  # Of the evidence.
 
@@ -78,12 +79,16 @@ def _upright(finder: Finder, survey: Survey) -> tuple[Survey, int]:
     """Try the turns that the network suspects. One must read clearly better to be believed."""
     best, best_turns = survey, 0
     suspected = survey.turned
-    for index in np.flatnonzero(suspected > max(0.2, 0.15 * survey.evidence, suspected.max() / 4)):
+    likely = suspected > max(0.2, 0.15 * survey.evidence, suspected.max() / 4)
+    # Upside-down digits can raise no suspicion, and leave only writing that does not read.
+    likely[1] |= survey.evidence < SURE and any(len(look.view.small) for look in survey.looks)
+    for index in np.flatnonzero(likely):
         turns = 3 - int(index)
         other = _survey(finder, survey.pyramid.turned(turns))
         # Many digits still read as digits upside down, but hardly any do on their sides.
         needed = (1 if turns == 2 else 2) * survey.upright_evidence + 0.7
-        if other.upright_evidence > max(best.upright_evidence, needed):
+        credible = turns != 2 or other.clarity > (0.55 if suspected[index] else 0.8)
+        if credible and other.upright_evidence > max(best.upright_evidence, needed):
             best, best_turns = other, turns
     return best, best_turns
 
@@ -98,7 +103,9 @@ def _survey(finder: Finder, pyramid: Pyramid) -> Survey:
         pixels = pyramid.height * pyramid.width * scale**2
         seen = max(survey.evidence, survey.turned.max() - 1) > SURE
         settled = pixels > BLANK_PIXELS or (seen and (pixels > GLANCE_PIXELS or scale > 0.3))
-        if scale * 1.3 > CLOSEST or (settled and not len(view.small)):
+        # Writing that was too small is legible by now. Any closer, its letters pass for digits.
+        resolved = len(survey.looks) > 1 and len(survey.looks[-2].view.small) >= SYMBOL_CELLS
+        if scale * 1.3 > CLOSEST or ((settled or resolved) and not len(view.small)):
             return survey
         closer, points = min(scale * ZOOM, CLOSEST), view.small
         if view.finds.evidence > SURE:  # Zoom so that the next look can serve as the reading too.
@@ -151,7 +158,12 @@ def _read_at(finder: Finder, survey: Survey, leads: Finds, height: float) -> Fin
         if FAIR[0] < look.scale * height < FAIR[1]
         and inside(leads.centres, np.array(look.region)).all()
     }
-    if not any(GOOD[0] < seen < GOOD[1] for seen in views):
+    good = [finds for seen, finds in views.items() if GOOD[0] < seen < GOOD[1]]
+    if good and not any(len(_leads(finds)) for finds in good):
+        # Letters pass for digits when they are seen too close. The right scale has the last word.
+        finds = agreed(list(views.values()), height)
+        return Finds(finds.boxes, finds.heats / 2, finds.names)
+    if not good:
         views[READING_HEIGHT] = pyramid.look(finder, region, READING_HEIGHT / height).finds
     finds = agreed(list(views.values()), height)
     scores = finds.scores[finds.tall]

@@ -96,7 +96,7 @@ class Transcriber:
             if symbol not in MARKS and not divides:
                 digits.append(self._digit(index))
                 symbol, sure = digits[-1].text, digits[-1].confidence
-            elif not digits and symbol == ":":
+            elif (symbol == ":" and not digits) or self._tops_a_five(index, text):
                 continue
             elif heat > (POINT_PRESENT if digits else PRESENT):
                 sure = float((self.slash_confidences if divides else self.mark_confidences)[index])
@@ -107,6 +107,12 @@ class Transcriber:
             confidence *= sure
             boxes.append(self.boxes[index])
         return Number(text, round(confidence, 4), _bounds(boxes), digits)
+
+    def _tops_a_five(self, mark: int, text: str) -> bool:
+        if self.symbols[mark] != "-" or not text.endswith("5"):
+            return False
+        _, top, _, bottom = self.finds.boxes[self.named[-1]]
+        return bool(self.finds.boxes[mark, 1::2].mean() < top + 0.22 * (bottom - top))
 
     def _digit(self, index: int) -> Digit:
         self.named.append(index)

@@ -12,6 +12,7 @@ import torch
 
 from inkdigit.cores import available_cores
 from inkdigit.errors import UsageError
+from inkdigit.training.winograd import forget_plans
 
 TORCH_THREADS = torch.get_num_threads()  # Physical cores: hyper-threads slow the kernels down.
 MALLOC_OPTIONS = {  # During training, and afterwards: the values at which glibc itself settles.
@@ -50,6 +51,7 @@ class Hardware:
                 yield
         finally:
             torch.set_num_threads(threads)
+            forget_plans()
 
 
 def training_threads(count: int, cores_each: int) -> ThreadPoolExecutor:

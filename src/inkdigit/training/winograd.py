@@ -19,6 +19,7 @@ from torch.nn import functional
 POINTS = (1, 0, -1, 2, -2, 0.5, -0.5)  # With infinity. More would lose too much to rounding.
 SPARSE_COST, FILTER_COST = 2.0, 4.0  # Of a multiply-add, against one in a large matrix product.
 WORTHWHILE = 0.8  # Of the direct convolution's cost.
+MOST_TERMS = 12_000_000  # In a batch's sparse sums. A plan takes about 25 bytes for each.
 
 Matrix = NDArray[np.float64]
 
@@ -126,11 +127,17 @@ def _plan(shape: tuple[int, ...], filters: int, size: int, padding: int) -> Plan
     direct = down.outputs.shape[2] * across.outputs.shape[2] * size**2 * channels * filters
     if cost((down, across)) > WORTHWHILE * direct:
         return None
+    if batch * np.count_nonzero(down.inputs) * np.count_nonzero(across.inputs) > MOST_TERMS:
+        return None
     return Plan(
         _side(down.inputs, across.inputs, batch),
         torch.tensor(np.kron(down.filter, across.filter), dtype=torch.float32),
         _side(down.outputs, across.outputs, batch),
     )
+
+
+def forget_plans() -> None:
+    _plan.cache_clear()
 
 
 class _Convolution(torch.autograd.Function):
