@@ -286,6 +286,26 @@ def test_mnist_form_is_centred_whatever_the_placing(few):
         assert abs(moments["m10"] / moments["m00"] - 14) <= 1
 
 
+def test_the_fast_parser_agrees_with_the_general_one_on_any_damage(few):
+    dice = random.Random(0)
+    rows = np.c_[few.labels, few.images.reshape(60, -1)][:4].tolist()
+    header, body = ",".join(["label", *HEADER]), "\n".join(",".join(map(str, r)) for r in rows)
+
+    def outcome(text):
+        Path("table.csv").write_text(text, newline="")
+        try:
+            part = load_part("table.csv")
+        except inkdigit.InkdigitError as error:
+            return str(error)
+        return part.images.tobytes(), [part.classes[label] for label in part.labels]
+
+    for _ in range(150):
+        at = dice.choice([dice.randrange(len(body)), body.index("\n") + dice.randint(-1, 2)])
+        change = dice.choice(["", "0", "7", "25", "256", "1000", ",", "\n", "\r\n", ";", "-", "x"])
+        text = f"{header}\n{body[:at]}{change}{body[at + dice.randrange(3) :]}\n"
+        assert outcome(text) == outcome(text + ",,,\n")  # Only the general one skips that row.
+
+
 def test_the_set_aside_test_is_stratified_and_repeatable(mnist):
     data = mnist.train.images[:1000], mnist.train.labels[:1000]
     first, second = inkdigit.load_data(data), inkdigit.load_data(data)

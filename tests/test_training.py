@@ -47,7 +47,9 @@ def test_test_labels_influence_nothing(small):
 
 def test_validation_images_are_not_augmented(small):
     violent = Augmentation(rotation=40, shift=5)
-    recipe = inkdigit.load_recipe("quick").changed(augmentation=violent, validation=0.25, shifted_views=False)
+    recipe = inkdigit.load_recipe("quick").changed(
+        augmentation=violent, validation=0.25, shifted_views=False
+    )
     metrics = inkdigit.train(recipe, data=small, epochs=3, precision="float32").metrics
     assert metrics["history"][-1]["validation_accuracy"] == metrics["validation_accuracy"]
 

@@ -48,7 +48,7 @@ def lightness_of_ink(picture: Grey) -> float:
     ):
         return 1.0 if above > below else -1.0
     # Otherwise ink is the rare extreme: the skew of each pixel against its neighbours' median.
-    small = resized(picture, min(1.0, (4096 / picture.size) ** 0.5))
+    small = resized(picture, min(1.0, (1600 / picture.size) ** 0.5))
     difference = small.astype(np.float32) - cv2.medianBlur(small, max(3, min(small.shape) // 2 | 1))
     cubes = difference * difference * difference
     skew = float(cubes.sum() / (np.abs(cubes).sum() + 1e-6))

@@ -9,11 +9,10 @@ from typing import Any
 
 import cv2
 import numpy as np
-import pyarrow
-import pyarrow.csv
 from numpy.typing import NDArray
 
 from inkdigit.data.arrays import Part, part_of
+from inkdigit.data.byte_table import byte_table
 from inkdigit.data.csv_layout import (
     PIXELS,
     Layout,
@@ -29,13 +28,15 @@ from inkdigit.files import read_unpacked
 
 DECIMAL = re.compile(r"[0-9]+(?=[.,eE])([.,][0-9]*)?([eE]\+?[0-9]{1,2})?")
 
+Parsed = tuple[NDArray[Any], NDArray[Any] | None]  # The pixels, and the labels.
+
 
 def csv_part(path: Path) -> Part:
     content = read_unpacked(path)
     try:
         layout = layout_of(content, path)
         try:
-            pixels, labels = _parse(content, layout, path)
+            pixels, labels = _parse_bytes(content, layout, path) or _parse(content, layout, path)
         except ValueError as error:
             raise InkdigitError(f"{path}, {_first_fault(content, layout) or error}") from error
     except (UnicodeDecodeError, csv.Error) as error:
@@ -43,10 +44,23 @@ def csv_part(path: Path) -> Part:
     return part_of(pixels, labels, path.name)
 
 
-def _table(content: bytes, layout: Layout, pixel_type: Any) -> Any:
+def _parse_bytes(content: bytes, layout: Layout, path: Path) -> Parsed | None:
+    if (table := byte_table(content, layout)) is None:
+        return None
+    pixels, label = layout.roles or _roles_from_values(
+        layout.columns, lambda c: table[:, c].astype(float), path
+    )
+    in_order = pixels == list(range(pixels[0], pixels[0] + PIXELS))
+    chosen = table[:, pixels[0] : pixels[0] + PIXELS] if in_order else table[:, pixels]
+    return chosen, None if label is None else table[:, label]
+
+
+def _table(content: bytes, layout: Layout, pixel_type: str) -> Any:
     """Columns are named by their positions."""
+    import pyarrow.csv
+
     types = dict.fromkeys(map(str, layout.columns), pixel_type)
-    types |= dict.fromkeys(map(str, layout.text_columns), pyarrow.string())
+    types |= dict.fromkeys(map(str, layout.text_columns), "string")
     blank = f'{layout.delimiter} \t"\x1a'
     sample = content[layout.start : layout.start + 100_000]
     decimal_comma = layout.delimiter != "," and re.search(rb"\d,\d", sample)
@@ -79,12 +93,12 @@ def _without_empty_rows(table: Any) -> Any:
     return table.filter(middle.is_valid())
 
 
-def _parse(content: bytes, layout: Layout, path: Path) -> tuple[NDArray[Any], NDArray[Any] | None]:
+def _parse(content: bytes, layout: Layout, path: Path) -> Parsed:
     """Raises ValueError for any fault in the data, which `_first_fault` then locates."""
     try:
-        table, dtype = _table(content, layout, pyarrow.uint8()), "uint8"
-    except pyarrow.ArrowInvalid:
-        table, dtype = _table(content, layout, pyarrow.float32()), "float32"
+        table = _table(content, layout, dtype := "uint8")
+    except ValueError:
+        table = _table(content, layout, dtype := "float32")
     table = _without_empty_rows(table)
     texts = {
         c: np.char.strip(np.array(table[str(c)].to_pylist(), str)) for c in layout.text_columns

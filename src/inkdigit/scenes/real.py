@@ -1,5 +1,6 @@
 """Scenes from real pictures, whose symbols are located by aligning their texts."""
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -23,6 +24,10 @@ class Example(NamedTuple):
     picture: Grey
     symbols: str
     boxes: np.ndarray  # [N, 4]
+
+    @property
+    def is_one_line(self) -> bool:
+        return bool(self.symbols) and float(np.ptp(self.boxes[:, 1::2].mean(1))) < STORED_HEIGHT
 
 
 def aligned(found: Found, text: str) -> Example | None:
@@ -63,6 +68,25 @@ def _best_subsequence(finds: Finds, text: str) -> list[int] | None:
             chosen.append(index)
             placed -= 1
     return chosen[::-1]
+
+
+def spliced(first: Example, second: Example, dice: Dice) -> Example:
+    """The start of one line and the end of another, so that no digit is known by its company."""
+    if not (first.is_one_line and second.is_one_line):
+        return first
+    left, right = (dice.choice(each.boxes) for each in (first, second))
+    cut, start = max(1, round(left[2])), max(0, round(right[0]))
+    shift = np.array([cut - start, (left[1::2] - right[1::2]).mean()])
+    papers = [float(np.median(each.picture[::4, ::4])) for each in (first, second)]
+    size = cut + max(1, second.picture.shape[1] - start), first.picture.shape[0]
+    moved = cv2.warpAffine(second.picture, np.c_[np.eye(2), shift], size, borderValue=papers[1:])
+    picture = cv2.convertScaleAbs(moved, alpha=papers[0] / max(1, papers[1]))
+    kept = first.picture[:, :cut]
+    picture[:, : kept.shape[1]] = kept
+    symbols = first.symbols + second.symbols
+    boxes = np.concatenate([first.boxes, second.boxes + np.tile(shift, 2)])
+    shown = (boxes[:, ::2].mean(1) < cut) == (np.arange(len(boxes)) < len(first.boxes))
+    return Example(picture, "".join(itertools.compress(symbols, shown)), boxes[shown])
 
 
 def real_scene(example: Example, dice: Dice, height: int, width: int) -> Scene:

@@ -21,7 +21,7 @@ from inkdigit.reading.search import search
 from inkdigit.recipe import Optimiser
 from inkdigit.scenes.canvas import Dice
 from inkdigit.scenes.library import Library, build_library
-from inkdigit.scenes.real import Example, aligned, real_scene
+from inkdigit.scenes.real import Example, aligned, real_scene, spliced
 from inkdigit.scenes.scene import Scene, make_scene
 from inkdigit.training.export import export_finder, import_weights
 from inkdigit.training.finder_loop import FinderTrainer
@@ -34,6 +34,7 @@ PIXELS = 200_000  # A step.
 MOST_STEPS = 1800
 ROUNDS = 3  # Texts are aligned afresh before each, as the finder learns to see more.
 REAL_SHARE = 0.5
+SPLICED = 0.5
 FAINTEST_HEAT = -4.5  # A logit: 1%. The digits that the finder misses have the most to teach.
 SET_ASIDE = 0.12
 FONTS = ("DejaVuSans.ttf", "DejaVuSerif.ttf", "DejaVuSans-Bold.ttf", "STIXGeneralItalic.ttf")
@@ -88,7 +89,10 @@ def _example(finder: Finder, lesson: Lesson) -> Example | None:
 
 def _scene(examples: list[Example], library: Library, dice: Dice, height: int, width: int) -> Scene:
     if dice.chance(REAL_SHARE) and width > 64:
-        return real_scene(dice.choice(examples), dice, height, width)
+        example = dice.choice(examples)
+        while dice.chance(SPLICED):
+            example = spliced(example, dice.choice(examples), dice)
+        return real_scene(example, dice, height, width)
     return make_scene(library, dice, height, width)
 
 
