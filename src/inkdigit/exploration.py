@@ -9,13 +9,13 @@ import numpy as np
 
 from inkdigit.analysis import galleries
 from inkdigit.analysis.galleries import Gallery
-from inkdigit.analysis.reportable import Reportable
 from inkdigit.analysis.scores import Ids
 from inkdigit.data.dataset import Dataset, Split
 from inkdigit.data.load import MNIST, DataSource, load_data
 from inkdigit.errors import UsageError, needs_extra
 from inkdigit.files import StrPath
 from inkdigit.recipe import AnyRecipe, Recipe, load_recipe
+from inkdigit.reportable import Reportable
 
 SAMPLES = 10  # Of each class.
 MOST_SHOWN = 500

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from inkdigit.analysis.reportable import Reportable
 from inkdigit.errors import InkdigitError
 from inkdigit.files import read_file
 from inkdigit.model import MODEL_FILE, Classifier, load_classifier
+from inkdigit.reportable import Reportable
 
 RUNS = Path("runs")
 RECORD_FILE = "run.json"  # Written first, so it marks a started run.

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from inkdigit.analysis.pairs import Pair
-from inkdigit.analysis.reportable import Reportable
 from inkdigit.analysis.scores import Scores
 from inkdigit.data.load import MNIST, DataSource, load_part, name_of
 from inkdigit.data.overlap import Sketch
 from inkdigit.errors import UsageError
 from inkdigit.foreign import ForeignClassifier, load_any_classifier
 from inkdigit.model import Metadata, Model, ModelSource, require_same_classes
+from inkdigit.reportable import Reportable
 from inkdigit.run_folder import Run
 
 

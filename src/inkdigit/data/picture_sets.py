@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from inkdigit.data.arrays import Part, Parts, coded, in_mnist_form
 from inkdigit.data.dataset import Images
+from inkdigit.data.flatten import grey_of
 from inkdigit.data.ink import FORMING_SECONDS, Grey, to_mnist_form
 from inkdigit.data.label_table import LabelRow, read_label_table
-from inkdigit.data.pictures import grey_of, is_picture_name, pages, plain_jpeg
+from inkdigit.data.pictures import is_picture_name, pages, plain_jpeg
 from inkdigit.data.tree import Content, Tree, without_wrapper
 from inkdigit.errors import InkdigitError
 from inkdigit.files import read_file

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from inkdigit.data.pictures import flattened
+from inkdigit.data.flatten import flattened
 from inkdigit.files import StrPath, write_file
 from inkdigit.reading.results import Reading
 from inkdigit.reading.transcribe import OK_CONFIDENCE

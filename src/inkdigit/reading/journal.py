@@ -1,6 +1,7 @@
 """Keep readings as they arrive, so that a long job can carry on after an interruption."""
 
 import itertools
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -73,7 +74,7 @@ def journal_for(
         try:
             yield journal
         finally:
-            if not any(journal):  # There is nothing to carry on from.
+            if file.seek(0, os.SEEK_END) == len(header):  # There is nothing to carry on from.
                 path.unlink(missing_ok=True)
     path.unlink(missing_ok=True)
 

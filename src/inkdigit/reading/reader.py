@@ -13,7 +13,8 @@ from msgspec.structs import replace
 from PIL import Image
 
 from inkdigit.cluster import cluster_at
-from inkdigit.data.pictures import Page, grey_of
+from inkdigit.data.flatten import grey_of
+from inkdigit.data.pictures import Page
 from inkdigit.errors import InkdigitError
 from inkdigit.files import StrPath
 from inkdigit.model import (

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from inkdigit.data import pictures
+from inkdigit.data.flatten import image_of
 from inkdigit.data.pictures import Page
 from inkdigit.data.tree import folder_tree
 from inkdigit.errors import InkdigitError
@@ -59,7 +60,7 @@ def pages_of(source: Source, colour: bool) -> Iterator[Page]:
     if isinstance(source, Image.Image | np.ndarray):
         try:
             if isinstance(source, np.ndarray):
-                source = pictures.image_of(source)
+                source = image_of(source)
             pictures.require_size(source)
             yield ImageOps.exif_transpose(source)
         except (InkdigitError, OSError) as error:

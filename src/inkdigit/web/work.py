@@ -12,7 +12,8 @@ from PIL import Image
 from starlette.datastructures import UploadFile
 
 from inkdigit.cores import available_cores
-from inkdigit.data.pictures import flattened, is_pdf, page_areas, pages
+from inkdigit.data.flatten import flattened
+from inkdigit.data.pictures import is_pdf, page_areas, pages
 from inkdigit.errors import InkdigitError, LimitError
 from inkdigit.reading.crops import mnist_forms
 from inkdigit.reading.reader import Reader
