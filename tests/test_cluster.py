@@ -146,10 +146,13 @@ def test_a_lost_scheduler_is_one_line(cluster, scans):
     assert message.count("\n") == 1, message
 
 
-def test_an_unreachable_scheduler_is_one_line_within_seconds():
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        address, started = f"127.0.0.1:{closed.getsockname()[1]}", time.monotonic()
+@pytest.mark.parametrize("listens", [False, True])
+def test_an_unreachable_scheduler_is_one_line_within_seconds(listens):
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        if listens:
+            silent.listen()
+        address, started = f"127.0.0.1:{silent.getsockname()[1]}", time.monotonic()
         assert "No Dask scheduler answers" in refusal("train", "--cluster", address)
     assert time.monotonic() - started < 30
     assert "is no address" in refusal("read", "a.png", "--cluster", "127.0.0.1:port", status=2)

@@ -3,13 +3,14 @@
 Functions, jobs and results travel as bytes, so the scheduler never loads a model or PyTorch.
 """
 
+import asyncio
 import functools
 import logging
 import pickle
 import secrets
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib.metadata import version
 from typing import Any
@@ -61,6 +62,8 @@ class Cluster:
         except ValueError as error:
             raise UsageError(f"{self.address} is no address. Give tcp://HOST:PORT.") from error
         try:
+            with ThreadPoolExecutor(1) as thread:  # A notebook's own thread has a loop already.
+                thread.submit(asyncio.run, _greet(self.address)).result()
             return distributed.Client(self.address, timeout=CONNECT_SECONDS, set_as_default=False)
         except OSError as error:
             raise InkdigitError(
@@ -109,6 +112,13 @@ class _Shared(distributed.WorkerPlugin):
             raise InkdigitError(
                 f"A worker lacks {error.name}. Install the `train` extra there too."
             ) from error
+
+
+async def _greet(address: str) -> None:
+    """Dask's client would wait for ever on an open but silent port, such as its dashboard's."""
+    security = distributed.Security().get_connection_args("client")
+    comm = await asyncio.wait_for(distributed.connect(address, **security), CONNECT_SECONDS)
+    await comm.close()
 
 
 def _run(name: str, job: bytes) -> bytes:

@@ -54,4 +54,4 @@ def _parsed(layout: Layout, lines: bytes) -> NDArray[np.uint8] | None:
     )
     if not sound or (cells := values.take(ends)).max() > 255:
         return None
-    return cells.astype(np.uint8).reshape(rows, layout.width)
+    return np.asarray(cells, np.uint8).reshape(rows, layout.width)

@@ -162,7 +162,7 @@ def _read_at(finder: Finder, survey: Survey, leads: Finds, height: float) -> Fin
     if good and not any(len(_leads(finds)) for finds in good):
         # Letters pass for digits when they are seen too close. The right scale has the last word.
         finds = agreed(list(views.values()), height)
-        return Finds(finds.boxes, finds.heats / 2, finds.names)
+        return Finds(finds.boxes, finds.heats / np.float32(2), finds.names)
     if not good:
         views[READING_HEIGHT] = pyramid.look(finder, region, READING_HEIGHT / height).finds
     finds = agreed(list(views.values()), height)

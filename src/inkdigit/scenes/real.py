@@ -80,7 +80,7 @@ def spliced(first: Example, second: Example, dice: Dice) -> Example:
     papers = [float(np.median(each.picture[::4, ::4])) for each in (first, second)]
     size = cut + max(1, second.picture.shape[1] - start), first.picture.shape[0]
     moved = cv2.warpAffine(second.picture, np.c_[np.eye(2), shift], size, borderValue=papers[1:])
-    picture = cv2.convertScaleAbs(moved, alpha=papers[0] / max(1, papers[1]))
+    picture = np.asarray(cv2.convertScaleAbs(moved, alpha=papers[0] / max(1, papers[1])), np.uint8)
     kept = first.picture[:, :cut]
     picture[:, : kept.shape[1]] = kept
     symbols = first.symbols + second.symbols
