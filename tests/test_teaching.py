@@ -28,7 +28,11 @@ def test_teaching_learns_a_new_hand_from_texts_alone(reader):
     assert "before" in cli("teach", "labels.csv", "--out", "mine.onnx", "--steps", "60").stdout
     taught = inkdigit.Reader("mine.onnx")
     assert sum(taught.read(picture).text == "2370" for picture in unseen) >= 8
-    assert taught.read(picture_of("1.58")).text == "1.58"
+    texts = [f"{index % 10}.58" for index in range(20)]
+    readings = taught.read_all(picture_of(text, style=style) for style, text in enumerate(texts))
+    forgotten = [each for each, text in zip(readings, texts, strict=True) if each.text != text]
+    assert len(forgotten) <= 4
+    assert all("." in each.text or each.status == "review" for each in forgotten)
 
 
 @pytest.mark.parametrize(

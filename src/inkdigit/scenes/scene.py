@@ -21,6 +21,7 @@ class Scene(NamedTuple):
     picture: Grey
     written: list[Written]
     turns: int = 0  # Right angles anticlockwise. `written` describes the picture before them.
+    marks_known: bool = True  # If not, a point that `written` lacks may be there all the same.
 
 
 def make_scene(library: Library, dice: Dice, height: int, width: int) -> Scene:

@@ -35,6 +35,8 @@ def targets_for(scene: Scene) -> Targets:
     )
     for written in scene.written:
         _paint(targets, written, scene.turns, _visible(written, height, width))
+    if not scene.marks_known:
+        targets.counted[maps.MARK_HEAT] = 0
     if not scene.turns:
         return targets
     return Targets(*(np.rot90(part, scene.turns, (-2, -1)) for part in targets))  # type: ignore[arg-type]

@@ -66,7 +66,9 @@ def adapt(
             if not any(example.symbols for example in usable):
                 raise InkdigitError("No picture matches its text. Check that the rows line up.")
             library = library or _library()
-            losses = trainer.run(partial(_scene, usable, library), range(first, last), total)
+            losses = trainer.run(
+                partial(_scene, usable, with_marks, library), range(first, last), total
+            )
             for step, _ in enumerate(losses, first + 1):
                 on_progress(step, total)
             model = open_model(export_finder(network, metadata), "taught")
@@ -87,12 +89,14 @@ def _example(finder: Finder, lesson: Lesson) -> Example | None:
     return aligned(search(finder, only_page(lesson.file, lesson.content)), lesson.symbols)
 
 
-def _scene(examples: list[Example], library: Library, dice: Dice, height: int, width: int) -> Scene:
+def _scene(
+    examples: list[Example], with_marks: bool, library: Library, dice: Dice, height: int, width: int
+) -> Scene:
     if dice.chance(REAL_SHARE) and width > 64:
         example = dice.choice(examples)
         while dice.chance(SPLICED):
             example = spliced(example, dice.choice(examples), dice)
-        return real_scene(example, dice, height, width)
+        return real_scene(example, dice, height, width)._replace(marks_known=with_marks)
     return make_scene(library, dice, height, width)
 
 
