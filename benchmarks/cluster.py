@@ -26,6 +26,7 @@ def cluster_of(count: int) -> Iterator[tuple[str, psutil.Process]]:
         Client(cluster) as client,
     ):
         client.wait_for_workers(count)
+        client.run(exec, "import inkdigit.training.remote", {})  # As workers that have run before.
         cores = psutil.Process().cpu_affinity()
         for core, process in zip(cores, client.run(os.getpid).values(), strict=False):
             for thread in psutil.Process(process).threads():
@@ -56,7 +57,7 @@ def main() -> None:
                 for make in FILES:
                     reading[make, workers] = costs(Path(scratch, make.__name__), address, scheduler)
                 out = Path(scratch, f"run{workers}")
-                run = inkdigit.train("quick", members=4, epochs=1, out=out, cluster=address)
+                run = inkdigit.train("quick", members=4, epochs=3, out=out, cluster=address)
                 training[workers] = run.metrics["train_seconds"]
     for make in FILES:
         (one, _, _), (two, client, scheduler) = reading[make, 1], reading[make, 2]
