@@ -23,9 +23,9 @@ PUBLISHED = {
     "multi-column": 99.53,
 }
 TIMED_IMAGES = {
-    "mlp": 54_000,
-    "cnn": 27_000,
-    "cnn-dropout": 16_000,
+    "mlp": 270_000,
+    "cnn": 54_000,
+    "cnn-dropout": 27_000,
     "cnn-deep": 4_000,
     "column": 54_000,
 }
@@ -66,9 +66,11 @@ def speed(bfloat16: bool = False) -> None:
     for name, images in TIMED_IMAGES.items():
         with TemporaryDirectory() as folder:
             run = inkdigit.train(name, epochs=images / 54_000, out=folder, progress=False)
-            ours = 1000 * run.metrics["train_seconds"] / run.metrics["history"][0]["images"]
-        for policy in ("float32", "mixed_bfloat16")[: 1 + bfloat16]:
-            theirs = peer("peer_keras.py", "train", name, images, policy).json["seconds_an_image"]
+            ours = 1000 * run.metrics["train_seconds"] / images
+        # Where bfloat16 is emulated it is very slow, so it gets fewer images.
+        policies = {"float32": images} | ({"mixed_bfloat16": images // 16} if bfloat16 else {})
+        for policy, count in policies.items():
+            theirs = peer("peer_keras.py", "train", name, count, policy).json["seconds_an_image"]
             versus(f"{name}, Keras {policy}", ours, 1000 * theirs)
 
 

@@ -1,6 +1,6 @@
 """The classic tutorial networks in Keras on TensorFlow, with its defaults. Prints one JSON object.
 
-`train NAME IMAGES POLICY` times part of an epoch, after a warm-up and without validation.
+`train NAME IMAGES POLICY` times that many images, after a warm-up and without validation.
 `pair` does so for `cnn-dropout` and `cnn-deep`, and scales it to their 15 epochs.
 `predict [NPZ]` times `cnn` on MNIST's training images, or on that file's.
 """
@@ -55,7 +55,7 @@ def compiled(name: str) -> keras.Model:
 
 def seconds_an_image(name: str, count: int, policy: str = "float32") -> float:
     batch, rotation = SETTINGS[name]
-    batches = tf.data.Dataset.from_tensor_slices((PIXELS, LABELS)).batch(batch)
+    batches = tf.data.Dataset.from_tensor_slices((PIXELS, LABELS)).repeat().batch(batch)
     if rotation:
         turn, shift = layers.RandomRotation(rotation / 360), layers.RandomTranslation(0.1, 0.1)
         augment = keras.Sequential([turn, shift, layers.RandomZoom(0.1, 0.1)])

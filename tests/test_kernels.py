@@ -1,5 +1,6 @@
 """The faster layers and the loop, against plain PyTorch."""
 
+import contextlib
 import random
 
 import pytest
@@ -8,9 +9,12 @@ from torch.nn import functional
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import inkdigit
+from inkdigit.layers import BatchNorm, Conv, GlobalAverage, Pool, side_in_use, stages_of
+from inkdigit.layers import Dropout as DropoutLayer
 from inkdigit.training.hardware import Hardware
 from inkdigit.training.loop import Trainer
-from inkdigit.training.network import Dropout, SReLU
+from inkdigit.training.network import Dropout, PixelDense, build_network
+from inkdigit.training.srelu import SReLU
 from inkdigit.training.winograd import Conv2d
 
 
@@ -46,6 +50,43 @@ def test_srelu_follows_its_definition(shape):
     outer = torch.where(x < low, low + low_slope * (x - low), high + high_slope * (x - high))
     theirs = torch.where((low <= x) & (x <= high), x, outer)
     assert_same_with_gradients(layer(x), theirs, (x, *layer.parameters()))
+
+
+@pytest.mark.parametrize("inked", [0, 0.02, 1])
+def test_skipping_blank_pixels_changes_nothing(inked):
+    torch.manual_seed(0)
+    layer, pixels = PixelDense(784, 16, bias=True), torch.rand(9, 784)
+    pixels[torch.rand_like(pixels) >= inked] = 0
+    theirs = functional.linear(pixels, layer.weight, layer.bias)
+    assert_same_with_gradients(layer(pixels), theirs, tuple(layer.parameters()))
+
+
+def random_layers(dice):
+    def conv():
+        stride, padding = dice.choice([1, 1, 2]), dice.choice([0, 0, 1])
+        return Conv(4, dice.randint(2, 5), stride, padding, batch_norm=dice.random() < 0.3)
+
+    others = [Pool(2), Pool(3), BatchNorm(), DropoutLayer(0)]
+    while True:
+        chosen = [dice.choice([conv(), dice.choice(others)]) for _ in range(dice.randint(1, 5))]
+        chosen += [GlobalAverage()] * (dice.random() < 0.2)
+        with contextlib.suppress(ValueError):  # A layer larger than its input.
+            return chosen, stages_of(chosen, 10)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_cropping_to_the_side_in_use_changes_nothing(seed):
+    torch.manual_seed(seed)
+    layers, stages = random_layers(random.Random(seed))
+    recipe = inkdigit.load_recipe("cnn").changed(layers=layers)
+    network, side = build_network(recipe, 10, torch.Generator()).double(), side_in_use(stages)
+    pixels = torch.rand(3, 1, 28, 28).double()
+    torch.testing.assert_close(network(pixels[..., :side, :side]), network(pixels))
+
+
+def test_pooling_leaves_edges_of_the_classics_unused():
+    recipes = map(inkdigit.load_recipe, ("mlp", "cnn", "cnn-deep", "column"))
+    assert [side_in_use(recipe.stages(10)) for recipe in recipes] == [28, 26, 28, 23]
 
 
 @pytest.mark.parametrize("rate", [0, 0.15, 0.5])

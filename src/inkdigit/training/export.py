@@ -9,7 +9,8 @@ from inkdigit.errors import InkdigitError
 from inkdigit.graph import WEIGHTS, Graph, weights_of
 from inkdigit.model import Metadata, Model
 from inkdigit.reading.maps import CHANNELS
-from inkdigit.training.network import Dropout, GlobalAverage, Residual, SReLU
+from inkdigit.training.network import Dropout, GlobalAverage, Residual
+from inkdigit.training.srelu import SReLU
 from inkdigit.training.width import normalise_width
 
 SHIFTS = ((0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1))  # Strided layers see each differently.

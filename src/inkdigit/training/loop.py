@@ -11,6 +11,7 @@ from torch.optim.swa_utils import update_bn
 
 from inkdigit.data.dataset import Split
 from inkdigit.errors import InkdigitError
+from inkdigit.layers import side_in_use
 from inkdigit.progress import OnProgress
 from inkdigit.recipe import Recipe
 from inkdigit.training.augment import Augmenter
@@ -39,6 +40,7 @@ class Trainer(nn.Module):
         self._seed(0)
         self.network = build_network(recipe, classes, self.random)
         self.kept = build_network(recipe, classes, self.random)  # The best epoch's weights.
+        self.side = side_in_use(recipe.stages(classes))
         self.stepper = Stepper(self.network, recipe.optimiser, hardware.dtype)
         self.augment = Augmenter(recipe.augmentation, self.random)
         self.images, self.labels, self.validation_images, self.validation_labels = (
@@ -66,11 +68,10 @@ class Trainer(nn.Module):
         for step, batch in enumerate(
             (slots % len(self.labels)).tensor_split(batches[epoch]), first
         ):
-            pixels = to_pixels(self.images[batch])  # [batch, 1, 28, 28]
+            pixels = to_pixels(self.images.index_select(0, batch))  # [batch, 1, 28, 28]
             if epoch < self.plan.first_clean:
                 pixels = self.augment(pixels, step / steps)
-            with self.hardware.autocast():
-                logits = self.network(pixels).float()  # [batch, classes]
+            logits = self._logits(pixels)  # [batch, classes]
             loss = functional.cross_entropy(
                 logits, self.labels[batch], label_smoothing=recipe.label_smoothing
             )
@@ -85,6 +86,11 @@ class Trainer(nn.Module):
         self._record(slots, torch.cat(outputs), scale, started)
         if kept_epoch(recipe, self.history) == epoch + 1:
             self.kept.load_state_dict(self.network.state_dict())
+
+    def _logits(self, pixels: Tensor) -> Tensor:
+        with self.hardware.autocast():
+            logits: Tensor = self.network(pixels[..., : self.side, : self.side])
+        return logits.float()
 
     @torch.no_grad()
     def _settle_batch_norm(self) -> None:
@@ -143,10 +149,9 @@ class Trainer(nn.Module):
 
     @torch.no_grad()
     def validation_logits(self) -> Tensor:
-        network = self.network.eval()
-        with self.hardware.autocast():
-            parts = [network(to_pixels(part)) for part in torch.split(self.validation_images, 256)]
-        return torch.cat(parts).float()
+        self.network.eval()
+        parts = torch.split(self.validation_images, 256)
+        return torch.cat([self._logits(to_pixels(part)) for part in parts])
 
 
 def _scores(logits: Tensor, labels: Tensor) -> tuple[float, float, float, float]:

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from inkdigit import layers
 from inkdigit.recipe import Recipe
+from inkdigit.training.srelu import SReLU
 from inkdigit.training.winograd import Conv2d
 
 BATCH_NORM = {"pytorch": (1e-5, 0.1), "keras": (1e-3, 0.01)}  # Epsilon and momentum.
@@ -50,48 +51,25 @@ class Dropout(nn.Module):
         return value * mask.div_(self.kept)
 
 
-class SReLU(nn.Module):
-    """The identity between two learned thresholds, with a learned slope beyond each."""
+class PixelDense(nn.Linear):
+    """A dense layer on the pixels. It skips those blank in a whole batch, about a third."""
 
-    def __init__(self, shape: layers.Shape) -> None:
-        super().__init__()
-        each_channel = torch.zeros(shape[0], *[1] * (len(shape) - 1))
-        self.low, self.low_slope, self.high, self.high_slope = (
-            nn.Parameter(each_channel + start) for start in (0, 0, 1, 1)
-        )  # It starts as a ReLU.
+    def __init__(self, pixels: int, units: int, bias: bool) -> None:
+        super().__init__(pixels, units, bias)
+        self.weight.data = self.weight.data.T.contiguous().T  # A pixel's weights lie together.
 
-    def forward(self, value: Tensor) -> Tensor:
-        low, low_slope, high, high_slope = (p.to(value.dtype) for p in self.parameters())
-        bent: Tensor = _Bend.apply(value, low, low_slope - 1, high, high_slope - 1)  # type: ignore[no-untyped-call]
-        return bent
-
-
-class _Bend(torch.autograd.Function):
-    """Steepen a value below `low` and above `high`, in half the passes that autograd would make."""
-
-    @staticmethod
-    def forward(context: Any, *inputs: Tensor) -> Tensor:
-        value, low, low_gain, high, high_gain = inputs
-        below, above = (value - low).clamp_max_(0), (value - high).clamp_min_(0)
-        context.save_for_backward(below, low_gain, above, high_gain)
-        return value.addcmul(below, low_gain).addcmul_(above, high_gain)
-
-    @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, ...]:
-        (gradient,), saved = gradients, context.saved_tensors
-        total, beyond, results = gradient, torch.empty_like(gradient), []
-        for excess, gain in (saved[:2], saved[2:]):
-            torch.ne(excess, 0, out=beyond).mul_(gradient)
-            total = total.addcmul(beyond, gain)
-            results.append(-gain * beyond.sum_to_size(gain.shape))
-            results.append(beyond.mul_(excess).sum_to_size(gain.shape))
-        return total, *results
+    def forward(self, input: Tensor) -> Tensor:
+        if not input.is_cpu:  # Counting the inked pixels would make a GPU wait.
+            return super().forward(input)
+        inked = input.sum(0).nonzero()[:, 0]
+        weight = functional.embedding(inked, self.weight.T).T
+        return functional.linear(input.index_select(1, inked), weight, self.bias)
 
 
 def build_network(recipe: Recipe, classes: int, random: torch.Generator) -> nn.Sequential:
     """A network from pixels in 0..1, [N, 1, 28, 28], to logits [N, classes]."""
     stages = recipe.stages(classes)
-    modules = [module for stage in stages for module in _modules(stage, recipe, random)]
+    modules = [m for s in stages for m in _modules(s, s is stages[0], recipe, random)]
     modules.pop()  # No ReLU after the logits.
     for index in range(len(modules) - 1):  # Pooling first gives the same values for less work.
         if isinstance(modules[index], nn.ReLU) and isinstance(modules[index + 1], nn.MaxPool2d):
@@ -122,14 +100,17 @@ def _initialise(module: nn.Conv2d | nn.Linear, recipe: Recipe, random: torch.Gen
         nn.init.zeros_(module.bias)
 
 
-def _modules(stage: layers.Stage, recipe: Recipe, random: torch.Generator) -> Iterator[nn.Module]:
+def _modules(
+    stage: layers.Stage, first: bool, recipe: Recipe, random: torch.Generator
+) -> Iterator[nn.Module]:
     layer = stage.layer
     match layer:
         case layers.Conv(filters, size, stride, padding, batch_norm):
             yield Conv2d(stage.input[0], filters, size, stride, padding, bias=not batch_norm)
         case layers.Dense(units, batch_norm):
             yield nn.Flatten()
-            yield nn.Linear(math.prod(stage.input), units, bias=not batch_norm)
+            dense = PixelDense if first else nn.Linear
+            yield dense(math.prod(stage.input), units, bias=not batch_norm)
         case layers.Pool(size):
             yield nn.MaxPool2d(size)
         case layers.GlobalAverage():

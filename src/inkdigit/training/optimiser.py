@@ -30,7 +30,6 @@ class Stepper(nn.Module):
         self.velocities = self._state("velocity", self.by_muon)
         self.means = self._state("mean", self.others)  # For Adadelta, the updates' mean squares.
         self.squares = self._state("square", self.others)
-        self.scratch = [torch.empty_like(parameter) for parameter in self.others]
 
     def _state(self, name: str, parameters: list[Tensor]) -> list[Tensor]:
         tensors = [torch.zeros_like(parameter) for parameter in parameters]
@@ -53,7 +52,7 @@ class Stepper(nn.Module):
                 self._adam(gradients, rate, step + 1)
             case "rmsprop":
                 self._track_squares(self.squares, gradients)
-                torch._foreach_addcdiv_(self.others, gradients, self._roots(self.squares), -rate)
+                torch._foreach_addcmul_(self.others, gradients, self._scales(self.squares), -rate)
             case "adadelta":
                 self._adadelta(gradients, rate)
             case "sgd":
@@ -66,24 +65,31 @@ class Stepper(nn.Module):
         torch._foreach_mul_(squares, self.settings.square_decay)
         torch._foreach_addcmul_(squares, values, values, 1 - self.settings.square_decay)
 
-    def _roots(self, squares: list[Tensor]) -> list[Tensor]:
-        for square, root in zip(squares, self.scratch, strict=True):
-            torch.add(square, self.settings.epsilon, out=root).sqrt_()
-        return self.scratch
+    def _scales(self, squares: list[Tensor]) -> list[Tensor]:
+        """One over the roots, which is quicker to compute than the roots."""
+        scales = list(torch._foreach_add(squares, self.settings.epsilon))
+        torch._foreach_rsqrt_(scales)
+        return scales
 
     def _adam(self, gradients: list[Tensor], rate: float, count: int) -> None:
         settings = self.settings
-        torch._foreach_lerp_(self.means, gradients, 1 - settings.momentum)
-        self._track_squares(self.squares, gradients)
-        spreads = torch._foreach_sqrt(self.squares)
-        torch._foreach_add_(spreads, settings.epsilon)
-        unbias = (1 - settings.square_decay**count) ** 0.5 / (1 - settings.momentum**count)
-        torch._foreach_addcdiv_(self.others, self.means, spreads, -rate * unbias)
+        counts = [gradients[0].new_full((), count)] * len(gradients)
+        torch._fused_adam_(
+            *(self.others, gradients, self.means, self.squares, [], counts),
+            lr=rate,
+            beta1=settings.momentum,
+            beta2=settings.square_decay,
+            # As in Keras, epsilon is added before the squares' bias is corrected.
+            eps=settings.epsilon / (1 - settings.square_decay**count) ** 0.5,
+            weight_decay=0,
+            amsgrad=False,
+            maximize=False,
+        )
 
     def _adadelta(self, gradients: list[Tensor], rate: float) -> None:
         self._track_squares(self.squares, gradients)
-        torch._foreach_mul_(gradients, self._roots(self.means))
-        torch._foreach_div_(gradients, self._roots(self.squares))
+        torch._foreach_div_(gradients, self._scales(self.means))
+        torch._foreach_mul_(gradients, self._scales(self.squares))
         self._track_squares(self.means, gradients)
         torch._foreach_add_(self.others, gradients, alpha=-rate)
 

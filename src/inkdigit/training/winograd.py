@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 POINTS = (1, 0, -1, 2, -2, 0.5, -0.5)  # With infinity. More would lose too much to rounding.
-SPARSE_COST, FILTER_COST = 2.0, 4.0  # Of a multiply-add, against one in a large matrix product.
+SPARSE_COST, FILTER_COST = 1.0, 4.0  # Of a multiply-add, against one in a large matrix product.
 WORTHWHILE = 0.8  # Of the direct convolution's cost.
 MOST_TERMS = 12_000_000  # In a batch's sparse sums. A plan takes about 25 bytes for each.
 
