@@ -13,8 +13,10 @@ from support import COMMAND, cli, refusal, weights
 
 import inkdigit
 from inkdigit.cores import available_cores
+from inkdigit.layers import Conv, Dense
 from inkdigit.recipe import Augmentation, Optimiser, Schedule
 from inkdigit.training.augment import Augmenter
+from inkdigit.training.network import build_network
 from inkdigit.training.optimiser import Stepper
 
 
@@ -121,6 +123,14 @@ def test_bfloat16_trains(small):
     assert metrics["test_accuracy"] > 0.8
 
 
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_srelu_trains(small, precision):
+    layers = [Conv(8, 6, 2, activation="srelu"), Dense(32, activation="srelu")]
+    recipe = inkdigit.load_recipe("cnn-srelu").changed(layers=layers)
+    run = inkdigit.train(recipe, data=small, epochs=4, precision=precision)
+    assert run.metrics["test_accuracy"] > 0.75
+
+
 def test_the_best_epoch_is_kept_and_the_rate_falls_on_a_plateau(mnist):
     random_labels = np.random.default_rng(0).integers(10, size=400)
     schedule = Schedule("plateau", patience=1)
@@ -147,9 +157,9 @@ def test_a_clean_finish_stops_augmenting(small):
         (Optimiser("adam", 0.01, epsilon=1e-12), torch.optim.Adam, {"eps": 1e-12}),
         (Optimiser("sgd", 0.01), torch.optim.SGD, {"momentum": 0.9}),
         (
-            Optimiser("rmsprop", 0.01, square_decay=0.9, epsilon=0),
+            Optimiser("rmsprop", 0.01, square_decay=0.9, epsilon=1e-60),
             torch.optim.RMSprop,
-            {"alpha": 0.9},
+            {"alpha": 0.9, "eps": 1e-30},
         ),
         (
             Optimiser("adadelta", 1, square_decay=0.95),
@@ -158,20 +168,22 @@ def test_a_clean_finish_stops_augmenting(small):
         ),
     ],
 )
-def test_optimisers_agree_with_pytorchs(ours, theirs, options):
+@pytest.mark.parametrize("layers", [[Dense(6)], [Conv(3, 9, 4), Conv(2)]])
+def test_optimisers_agree_with_pytorchs(ours, theirs, options, layers):
     torch.manual_seed(0)
-    mine, reference = torch.nn.Linear(5, 3), torch.nn.Linear(5, 3)
-    reference.load_state_dict(mine.state_dict())
+    recipe = inkdigit.load_recipe("mlp").changed(layers=layers)
+    # These weights lie in memory in orders of their own, which a fused step must respect.
+    mine, reference = (build_network(recipe, 3, torch.Generator()).double() for _ in range(2))
     stepper = Stepper(mine, ours, torch.float32)
     optimiser = theirs(reference.parameters(), lr=ours.rate, **options)
     for step in range(10):
-        inputs = torch.randn(8, 5)
+        inputs = torch.rand(8, 1, 28, 28).double()
         optimiser.zero_grad()
         for network in (mine, reference):
             network(inputs).square().mean().backward()
         stepper.step(step, 1.0)
         optimiser.step()
-    torch.testing.assert_close(mine.weight, reference.weight)
+    torch.testing.assert_close(mine.state_dict(), reference.state_dict(), rtol=0, atol=1e-4)
 
 
 def test_two_hundred_images_train_well(mnist):
