@@ -13,7 +13,7 @@ from inkdigit.errors import InkdigitError
 from inkdigit.files import PARTIAL_SUFFIX, atomic_path, check_output, writing
 from inkdigit.reading.formats import stored_readings
 from inkdigit.reading.results import Reading
-from inkdigit.reading.sources import name_of, pages_of
+from inkdigit.reading.sources import name_in_table, pages_of
 from inkdigit.tables import as_file_name
 
 DECODER = msgspec.json.Decoder(Reading)
@@ -46,7 +46,7 @@ class Journal:
             start, end = end if last.page == 1 else start, end + len(line)
         if last is not None:
             name = as_file_name(last.file)
-            source = next((each for each in inputs if as_file_name(name_of(each)) == name), None)
+            source = next((each for each in inputs if name_in_table(each) == name), None)
             if source is not None and sum(1 for _ in pages_of(source, False)) > last.page:
                 end = start
         self.file.truncate(end)

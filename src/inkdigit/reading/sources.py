@@ -35,7 +35,7 @@ def expanded(sources: Iterable[Source]) -> Iterator[Source]:
 def without(sources: Iterable[Source], files: Counter[str]) -> Iterator[Source]:
     """Leave out each of these files, named as in a table, as often as it is counted."""
     for source in sources:
-        if files and (name := as_file_name(name_of(source))) and files[name]:
+        if files and (name := name_in_table(source)) and files[name]:
             files[name] -= 1
         else:
             yield source
@@ -50,6 +50,10 @@ def name_of(source: Source) -> str:
     if not isinstance(source, str | os.PathLike):
         return ""
     return os.fsencode(source).decode(errors="backslashreplace")
+
+
+def name_in_table(source: Source) -> str:
+    return as_file_name(name_of(source))
 
 
 def is_document(name: str) -> bool:
