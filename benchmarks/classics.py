@@ -35,13 +35,17 @@ app = typer.Typer()
 
 @app.command()
 def accuracy(
-    recipes: list[str], seeds: int = 1, epochs: int = 0, runs: Path = Path("build/classics")
+    recipes: list[str],
+    seeds: int = 1,
+    epochs: int = 0,
+    members: int = 0,
+    runs: Path = Path("build/classics"),
 ) -> None:
     """Train each at full length. Runs are kept and resumed, so this can be done in sittings."""
+    options = ("--epochs", epochs) * bool(epochs) + ("--members", members) * bool(members)
     for recipe in recipes:
-        length = ("--epochs", epochs) if epochs else ()
         results = [
-            train(runs / f"{recipe}-{s}", recipe, "--seed", s, *length)[1] for s in range(seeds)
+            train(runs / f"{recipe}-{s}", recipe, "--seed", s, *options)[1] for s in range(seeds)
         ]
         show(
             recipe,
@@ -50,8 +54,8 @@ def accuracy(
             spread([100 * metrics["test_accuracy"] for metrics in results]) + "%",
             spread([metrics["train_seconds"] for metrics in results], 0) + " s",
         )
-        members = sorted((runs / f"{recipe}-0" / "members").glob("*.onnx"))
-        for path, member in zip(members, results[0]["members"], strict=True):
+        files = sorted((runs / f"{recipe}-0" / "members").glob("*.onnx"))
+        for path, member in zip(files, results[0]["members"], strict=True):
             seconds = sum(epoch["seconds"] for epoch in member["history"])
             show(
                 f"  member {path.stem}",
