@@ -65,9 +65,10 @@ def accuracy(
 
 
 @app.command()
-def speed(bfloat16: bool = False) -> None:
+def speed(only: str = "", bfloat16: bool = False) -> None:
     """Seconds for 1,000 images, on the same network and batch size. Keras warms up first."""
-    for name, images in TIMED_IMAGES.items():
+    for name in [only] if only else TIMED_IMAGES:
+        images = TIMED_IMAGES[name]
         with TemporaryDirectory() as folder:
             run = inkdigit.train(name, epochs=images / 54_000, out=folder, progress=False)
             ours = 1000 * run.metrics["train_seconds"] / images
