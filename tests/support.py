@@ -17,6 +17,7 @@ import inkdigit
 from inkdigit.graph import weights_of
 
 ROOT = Path(__file__).parent.parent
+FIXTURES = ROOT / "tests/fixtures"
 SAMPLE = ROOT / "src/inkdigit/assets/sample.jpg"
 SAMPLE_TEXT = "2027 3.14 -40 / 0086 62.5 3/4"
 COMMAND = [sys.executable, "-m", "inkdigit"]
@@ -115,6 +116,15 @@ def picture_of(text, size=40, **options):
     for row, line in enumerate(lines):
         write(page, line, size, size + 2 * size * row, size, **options)
     return page
+
+
+def foreign_hand(text, style):
+    """A hand in which 3 is written backwards."""
+    parts = [picture_of(digit, style=style)[:, 35:80] for digit in text]
+    parts = [
+        part[:, ::-1] if digit == "3" else part for part, digit in zip(parts, text, strict=True)
+    ]
+    return np.pad(np.hstack(parts), ((0, 0), (20, 20)), constant_values=255)
 
 
 @functools.cache

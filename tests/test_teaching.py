@@ -2,18 +2,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import cli, encoded, picture_of, refusal
+from support import FIXTURES, cli, encoded, foreign_hand, picture_of, refusal
 
 import inkdigit
-
-
-def foreign_hand(text, style):
-    """A hand in which 3 is written backwards."""
-    parts = [picture_of(digit, style=style)[:, 35:80] for digit in text]
-    parts = [
-        part[:, ::-1] if digit == "3" else part for part, digit in zip(parts, text, strict=True)
-    ]
-    return np.pad(np.hstack(parts), ((0, 0), (20, 20)), constant_values=255)
 
 
 def test_teaching_learns_a_new_hand_from_texts_alone(reader):
@@ -43,3 +34,10 @@ def test_bad_lessons_are_refused(row, cause):
     Path("a.png").write_bytes(encoded(picture_of("12")))
     Path("labels.csv").write_text(f"file,text\n{row}\n")
     assert cause in refusal("teach", "labels.csv", "--out", "mine.onnx")
+
+
+def test_a_format_1_finder_still_reads_the_hand_that_it_was_taught():
+    """Release 0.1.0 taught it, and read 19 of these 20 with it."""
+    taught = inkdigit.Reader(FIXTURES / "format-1-finder.onnx")
+    readings = taught.read_all(foreign_hand("2370", style) for style in range(60, 80))
+    assert sum(reading.text == "2370" for reading in readings) >= 19
