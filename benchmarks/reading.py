@@ -13,7 +13,7 @@ from common import INKDIGIT, measure, median_seconds, peer, show, versus
 from PIL import Image
 
 import inkdigit
-from inkdigit.files import ASSETS
+from inkdigit.runtime.files import ASSETS
 
 SETS = ("singles", "pages", "amounts", "cells")
 

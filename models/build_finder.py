@@ -13,20 +13,20 @@ import typer
 from sklearn.linear_model import LogisticRegression
 from sources import load_library
 
-from inkdigit.files import write_file
-from inkdigit.graph import with_metadata
-from inkdigit.model import SHIPPED_FINDER, Metadata, open_model
+from inkdigit.model.file import SHIPPED_FINDER, Metadata, open_model
+from inkdigit.model.graph import with_metadata
+from inkdigit.model.recipe import Optimiser
 from inkdigit.reading.finder import Finder
 from inkdigit.reading.maps import MARKS, SYMBOLS
-from inkdigit.recipe import Optimiser
-from inkdigit.scenes.canvas import Dice
-from inkdigit.scenes.library import Library
-from inkdigit.scenes.scene import make_scene
+from inkdigit.runtime.files import write_file
 from inkdigit.training.checkpoint import load_checkpoint, save_checkpoint
 from inkdigit.training.export import export_finder
-from inkdigit.training.finder_loop import FinderTrainer
-from inkdigit.training.finder_network import build_finder
 from inkdigit.training.hardware import choose_hardware
+from inkdigit.training.readers.finder_loop import FinderTrainer
+from inkdigit.training.readers.finder_network import build_finder
+from inkdigit.training.readers.scenes.canvas import Dice
+from inkdigit.training.readers.scenes.library import Library
+from inkdigit.training.readers.scenes.scene import make_scene
 
 OPTIMISER = Optimiser("muon", rate=0.004, muon_rate=0.03, square_decay=0.99, weight_decay=0.02)
 PIXELS = 300_000  # A step.

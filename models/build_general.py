@@ -7,12 +7,12 @@ import typer
 from sources import load_library
 
 import inkdigit
-from inkdigit.data.ink import resized, to_mnist_form
-from inkdigit.model import SHIPPED_CLASSIFIER
-from inkdigit.scenes.camera import photograph
-from inkdigit.scenes.canvas import Canvas, Dice
-from inkdigit.scenes.library import Library, collection
-from inkdigit.scenes.writer import Writer
+from inkdigit.model.file import SHIPPED_CLASSIFIER
+from inkdigit.pictures.ink import resized, to_mnist_form
+from inkdigit.training.readers.scenes.camera import photograph
+from inkdigit.training.readers.scenes.canvas import Canvas, Dice
+from inkdigit.training.readers.scenes.library import Library, collection
+from inkdigit.training.readers.scenes.writer import Writer
 
 DRAWN = 30_000
 RECIPE = Path(__file__).with_name("general.toml")

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from inkdigit.files import ASSETS
-from inkdigit.scenes.canvas import Canvas, Dice, Pen
-from inkdigit.scenes.library import Library, varied
-from inkdigit.scenes.writer import Writer
+from inkdigit.runtime.files import ASSETS
+from inkdigit.training.readers.scenes.canvas import Canvas, Dice, Pen
+from inkdigit.training.readers.scenes.library import Library, varied
+from inkdigit.training.readers.scenes.writer import Writer
 
 LINES = (("2027", "3.14", "-40"), ("0086", "62.5", "3/4"))
 FORMS = {  # In the notation of cursive.toml.

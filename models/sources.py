@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from inkdigit.scenes.library import Library, build_library
+from inkdigit.training.readers.scenes.library import Library, build_library
 
 MNIST_IMAGES = 40_000
 SCRIPT_FONTS = """

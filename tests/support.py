@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image
 
 import inkdigit
-from inkdigit.graph import weights_of
+from inkdigit.model.graph import weights_of
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests/fixtures"

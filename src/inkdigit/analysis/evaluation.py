@@ -11,13 +11,13 @@ import numpy as np
 
 from inkdigit.analysis.pairs import Pair
 from inkdigit.analysis.scores import Scores
-from inkdigit.data.load import MNIST, DataSource, load_part, name_of
-from inkdigit.data.overlap import Sketch
-from inkdigit.errors import UsageError
-from inkdigit.foreign import ForeignClassifier, load_any_classifier
-from inkdigit.model import Metadata, Model, ModelSource, require_same_classes
-from inkdigit.reportable import Reportable
-from inkdigit.run_folder import Run
+from inkdigit.datasets.load import MNIST, DataSource, load_part, name_of
+from inkdigit.datasets.overlap import Sketch
+from inkdigit.model.file import Metadata, Model, ModelSource, require_same_classes
+from inkdigit.model.foreign import ForeignClassifier, load_any_classifier
+from inkdigit.model.run_folder import Run
+from inkdigit.runtime.errors import UsageError
+from inkdigit.runtime.reportable import Reportable
 
 
 @dataclass(frozen=True, repr=False)

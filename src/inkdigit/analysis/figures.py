@@ -18,8 +18,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from inkdigit.analysis import galleries
 from inkdigit.analysis.galleries import Gallery
 from inkdigit.analysis.scores import Scores
-from inkdigit.data.dataset import Dataset, Images
-from inkdigit.recipe import Recipe
+from inkdigit.datasets.dataset import Dataset, Images
+from inkdigit.model.recipe import Recipe
 
 BLUE, ORANGE, GREY = "#2456a6", "#d9730d", "#515b6d"
 MOST_LABELLED = 30  # Classes past which names and counts no longer fit in a figure.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from inkdigit.analysis.scores import Ids, Scores
-from inkdigit.data.dataset import Images, Split
+from inkdigit.datasets.dataset import Images, Split
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,10 @@ from PIL import Image
 
 from inkdigit.analysis import figures, galleries
 from inkdigit.analysis.scores import Scores
-from inkdigit.combine import networks_in
-from inkdigit.data.dataset import Images
-from inkdigit.files import ASSETS
-from inkdigit.recipe import Recipe, recipe_of
+from inkdigit.datasets.dataset import Images
+from inkdigit.model.combine import networks_in
+from inkdigit.model.recipe import Recipe, recipe_of
+from inkdigit.runtime.files import ASSETS
 
 SPRITE_COLUMNS = 100
 FINE_SPRITE = 2000  # Larger galleries get four shades of grey, to keep a report under 10 MB.

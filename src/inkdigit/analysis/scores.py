@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from inkdigit.data.dataset import Labels, Split
-from inkdigit.model import Classifier, Floats, Metadata
+from inkdigit.datasets.dataset import Labels, Split
+from inkdigit.model.file import Classifier, Floats, Metadata
 
 Ids = NDArray[np.intp]  # Positions in a split, from 0.
 Shares = NDArray[np.float64]

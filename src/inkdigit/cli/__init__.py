@@ -9,8 +9,8 @@ import sys
 import typer
 
 from inkdigit.cli import classifiers, reading, training
-from inkdigit.errors import InkdigitError, UsageError
-from inkdigit.progress import say
+from inkdigit.runtime.errors import InkdigitError, UsageError
+from inkdigit.runtime.progress import say
 
 app = typer.Typer(
     help="Train handwritten-digit recognisers, and read numbers from photos and scans.",

@@ -8,8 +8,8 @@ from typer import Argument, Option
 import inkdigit
 from inkdigit.cli.options import DATA_HELP, MODELS_HELP, AsJson, Report, Test, files_of
 from inkdigit.cli.output import print_json, print_table
-from inkdigit.files import check_output
-from inkdigit.progress import say
+from inkdigit.runtime.files import check_output
+from inkdigit.runtime.progress import say
 
 
 def explore(

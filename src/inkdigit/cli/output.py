@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from inkdigit.tables import printable
+from inkdigit.runtime.escaping import printable
 
 
 def print_json(value: object) -> None:

@@ -10,9 +10,9 @@ from typer import Argument, Exit, Option
 
 import inkdigit
 from inkdigit.cli.options import Cluster, files_of
-from inkdigit.errors import UsageError, needs_extra
-from inkdigit.files import check_output, is_device
-from inkdigit.progress import progress_bar, say
+from inkdigit.runtime.errors import UsageError, needs_extra
+from inkdigit.runtime.files import check_output, is_device
+from inkdigit.runtime.progress import progress_bar, say
 
 STANDARD_INPUT = "-"
 
@@ -33,10 +33,10 @@ def read(
     """Read the handwritten numbers in pictures."""
     from msgspec.structs import replace
 
-    from inkdigit.data.pictures import is_picture_name
-    from inkdigit.reading.formats import choose_format, label, write_readings
-    from inkdigit.reading.journal import journal_for
-    from inkdigit.reading.sources import expanded
+    from inkdigit.batch.journal import journal_for
+    from inkdigit.batch.sources import expanded
+    from inkdigit.batch.writers import choose_format, label, write_readings
+    from inkdigit.pictures.decoding import is_picture_name
 
     format = choose_format(format, out)
     if out is not None and is_picture_name(out.name):

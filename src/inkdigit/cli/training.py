@@ -8,8 +8,8 @@ from typer import Argument, Exit, Option
 import inkdigit
 from inkdigit.cli.options import DATA_HELP, MODELS_HELP, AsJson, Cluster, Test, files_of
 from inkdigit.cli.output import print_json, print_table
-from inkdigit.files import check_output
-from inkdigit.progress import say
+from inkdigit.runtime.files import check_output
+from inkdigit.runtime.progress import say
 
 Device = Annotated[str, Option(help="auto, cpu, cuda or mps.")]
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from inkdigit.data.dataset import Images
-from inkdigit.data.ink import Grey, to_mnist_form
-from inkdigit.model import Classifier, Floats
+from inkdigit.datasets.dataset import Images
+from inkdigit.model.file import Classifier, Floats
+from inkdigit.pictures.ink import Grey, to_mnist_form
 from inkdigit.reading.search import Found
 
 MARGIN = 0.12 * np.array([-1, -1, 1, 1])  # In digit heights.

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from inkdigit.data.ink import Grey
-from inkdigit.model import Floats, Model
+from inkdigit.model.file import Floats, Model
+from inkdigit.pictures.ink import Grey
 from inkdigit.reading import maps
 from inkdigit.reading.maps import STRIDE, Maps
 

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from inkdigit.data.ink import Grey
-from inkdigit.model import Floats
+from inkdigit.model.file import Floats
+from inkdigit.pictures.ink import Grey
 from inkdigit.reading.finder import Finds, nearest
 
 

@@ -6,7 +6,7 @@ from statistics import median
 
 import numpy as np
 
-from inkdigit.model import Floats
+from inkdigit.model.file import Floats
 from inkdigit.reading.finder import Finds, nearest
 
 Indices = list[int]  # Positions in a `Finds`.

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from inkdigit.data.ink import Grey
+from inkdigit.pictures.ink import Grey
 
 Maps = NDArray[np.float32]  # [channels, height, width]
 

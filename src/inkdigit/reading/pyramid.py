@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from inkdigit.data.ink import Grey, edge_of, resized
-from inkdigit.model import Floats
+from inkdigit.model.file import Floats
+from inkdigit.pictures.ink import Grey, edge_of, resized
 from inkdigit.reading.finder import Finder, Finds, View
 
 Region = tuple[float, float, float, float]  # left, top, right, bottom

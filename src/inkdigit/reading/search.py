@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inkdigit.data.ink import Grey, lightness_of_ink
-from inkdigit.model import Floats
+from inkdigit.model.file import Floats
+from inkdigit.pictures.ink import Grey, lightness_of_ink
 from inkdigit.reading.finder import NOTHING, Finder, Finds, View
 from inkdigit.reading.fusion import agreed, contrasts, inside, overlapping
 from inkdigit.reading.maps import LOWEST

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from inkdigit.model import Classifier, Floats
+from inkdigit.model.file import Classifier, Floats
 from inkdigit.reading.crops import mnist_forms
 from inkdigit.reading.grouping import Indices, group
 from inkdigit.reading.maps import MARKS, SYMBOLS

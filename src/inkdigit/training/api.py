@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from inkdigit.cluster import cluster_at
-from inkdigit.data.load import DataSource
-from inkdigit.errors import needs_extra
-from inkdigit.files import StrPath, check_output
-from inkdigit.model import ModelSource
-from inkdigit.recipe import AnyRecipe, load_recipe
-from inkdigit.run_folder import Run, latest_run, new_run
-from inkdigit.training.lessons import Taught, load_lessons
-from inkdigit.training.request import Choices, Request
+from inkdigit.datasets.load import DataSource
+from inkdigit.model.file import ModelSource
+from inkdigit.model.recipe import AnyRecipe, load_recipe
+from inkdigit.model.run_folder import Run, latest_run, new_run
+from inkdigit.runtime.cluster import cluster_at
+from inkdigit.runtime.errors import needs_extra
+from inkdigit.runtime.files import StrPath, check_output
+from inkdigit.training.classifiers.request import Choices, Request
+from inkdigit.training.readers.lessons import Taught, load_lessons
 
 
 def train(
@@ -45,7 +45,7 @@ def train(
         run.require_unused()
     with cluster_at(cluster) as workers:
         with needs_extra("train", "Training"):
-            from inkdigit.training.run import complete
+            from inkdigit.training.classifiers.run import complete
         complete(run, request, workers, resume=resume, progress=progress)
     return run
 
@@ -65,7 +65,7 @@ def teach(
         out, [labels, *(each.content for each in lessons if isinstance(each.content, Path))]
     )
     with needs_extra("train", "Teaching"):
-        from inkdigit.training.teaching import adapt
+        from inkdigit.training.readers.teaching import adapt
     taught = adapt(lessons, start_from, steps, device, progress)
     taught.model.save(out)
     return taught

@@ -8,8 +8,8 @@ import safetensors
 import safetensors.torch
 from torch import Tensor, nn
 
-from inkdigit.errors import InkdigitError
-from inkdigit.files import write_file
+from inkdigit.runtime.errors import InkdigitError
+from inkdigit.runtime.files import write_file
 
 FORMAT_VERSION = 1
 

@@ -5,13 +5,13 @@ import torch
 from onnx import TensorProto, helper
 from torch import nn
 
-from inkdigit.errors import InkdigitError
-from inkdigit.graph import WEIGHTS, Graph, weights_of
-from inkdigit.model import Metadata, Model
+from inkdigit.model.file import Metadata, Model
+from inkdigit.model.graph import WEIGHTS, Graph, weights_of
 from inkdigit.reading.maps import CHANNELS
-from inkdigit.training.network import Dropout, GlobalAverage, Residual
-from inkdigit.training.srelu import SReLU
-from inkdigit.training.width import normalise_width
+from inkdigit.runtime.errors import InkdigitError
+from inkdigit.training.classifiers.network import Dropout, GlobalAverage, Residual
+from inkdigit.training.classifiers.width import normalise_width
+from inkdigit.training.kernels.srelu import SReLU
 
 SHIFTS = ((0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1))  # Strided layers see each differently.
 

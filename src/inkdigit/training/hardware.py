@@ -10,9 +10,9 @@ from typing import Literal
 
 import torch
 
-from inkdigit.cores import available_cores
-from inkdigit.errors import UsageError
-from inkdigit.training.winograd import forget_plans
+from inkdigit.runtime.cores import available_cores
+from inkdigit.runtime.errors import UsageError
+from inkdigit.training.kernels.winograd import forget_plans
 
 TORCH_THREADS = torch.get_num_threads()  # Physical cores: hyper-threads slow the kernels down.
 MALLOC_OPTIONS = {  # During training, and afterwards: the values at which glibc itself settles.

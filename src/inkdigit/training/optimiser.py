@@ -7,7 +7,7 @@ about as long as the quick recipe trains, and its Muon computes in bfloat16 on e
 import torch
 from torch import Tensor, nn
 
-from inkdigit.recipe import Optimiser
+from inkdigit.model.recipe import Optimiser
 
 NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Keller Jordan's coefficients for Muon.
 

@@ -17,12 +17,12 @@ from fastapi.staticfiles import StaticFiles
 from starlette import datastructures
 from starlette.concurrency import run_in_threadpool
 
-from inkdigit.errors import InkdigitError, LimitError
-from inkdigit.reading.formats import spreadsheet, write_text
-from inkdigit.reading.reader import Reader
+from inkdigit.batch.reader import Reader
+from inkdigit.batch.writers import spreadsheet, write_text
 from inkdigit.reading.results import Reading
 from inkdigit.reading.transcribe import OK_CONFIDENCE
-from inkdigit.tables import as_text, write_csv
+from inkdigit.runtime.errors import InkdigitError, LimitError
+from inkdigit.runtime.escaping import as_text, write_csv
 from inkdigit.web import work
 from inkdigit.web.guard import LOCAL_NAMES, Guard
 

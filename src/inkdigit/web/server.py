@@ -7,10 +7,10 @@ import socket
 import python_multipart  # noqa: F401 - so that its absence is reported with the extra's name.
 import uvicorn
 
-from inkdigit.errors import InkdigitError
-from inkdigit.model import ModelSource
-from inkdigit.progress import say
-from inkdigit.reading.reader import Reader
+from inkdigit.batch.reader import Reader
+from inkdigit.model.file import ModelSource
+from inkdigit.runtime.errors import InkdigitError
+from inkdigit.runtime.progress import say
 from inkdigit.web.app import create_app
 from inkdigit.web.guard import LOCAL_NAMES
 

@@ -11,12 +11,12 @@ from typing import Any
 from PIL import Image
 from starlette.datastructures import UploadFile
 
-from inkdigit.cores import available_cores
-from inkdigit.data.flatten import flattened
-from inkdigit.data.pictures import is_pdf, page_areas, pages
-from inkdigit.errors import InkdigitError, LimitError
+from inkdigit.batch.reader import Reader
+from inkdigit.pictures.decoding import is_pdf, page_areas, pages
+from inkdigit.pictures.flatten import flattened
 from inkdigit.reading.crops import mnist_forms
-from inkdigit.reading.reader import Reader
+from inkdigit.runtime.cores import available_cores
+from inkdigit.runtime.errors import InkdigitError, LimitError
 from inkdigit.web.guard import busy
 
 MAX_PAGES = 200

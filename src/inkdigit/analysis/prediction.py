@@ -1,0 +1,45 @@
+"""Name each image of a data set."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from inkdigit.datasets.load import DataSource, load_part
+from inkdigit.model.file import GENERAL, Floats, ModelSource, load_classifier
+from inkdigit.runtime.escaping import as_file_name, as_text, write_csv
+from inkdigit.runtime.files import StrPath, text_output
+
+
+@dataclass(frozen=True, repr=False)
+class Predictions:
+    probabilities: Floats  # [N, classes]
+    classes: tuple[str, ...]
+    files: Sequence[str] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def labels(self) -> list[str]:
+        return [self.classes[index] for index in self.probabilities.argmax(1).tolist()]
+
+    def to_csv(self, path: StrPath | None = None, *, probabilities: bool = False) -> None:
+        """Write `ImageId,Label`, to standard output if there is no path.
+
+        Ids count from 1, as Kaggle wants them. Pictures have their files' names as ids.
+        """
+        header = ["ImageId", "Label", *(f"p_{name}" for name in self.classes if probabilities)]
+        with text_output(path) as file:
+            write_csv(file, header, self._rows(probabilities))
+
+    def _rows(self, probabilities: bool) -> Iterator[list[object]]:
+        for index, label in enumerate(self.labels):
+            name = as_file_name(self.files[index]) if self.files else index + 1
+            values = self.probabilities[index].tolist() if probabilities else ()
+            yield [name, as_text(label), *(f"{value:.6f}" for value in values)]
+
+    def __repr__(self) -> str:
+        return f"<Predictions for {len(self.probabilities):,} images>"
+
+
+def predict(data: DataSource, model: ModelSource = GENERAL) -> Predictions:
+    """Classify a source's test images, or all of its images if it has no test split."""
+    classifier, part = load_classifier(model), load_part(data)
+    return Predictions(classifier.run(part.images), classifier.classes, part.files, part.notes)

@@ -1,0 +1,1 @@
+"""Many files: sources, resuming, writers and annotation."""

@@ -1,0 +1,65 @@
+"""Draw readings on copies of their pictures."""
+
+import io
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFont
+
+from inkdigit.pictures.flatten import flattened
+from inkdigit.reading.results import Reading
+from inkdigit.reading.transcribe import OK_CONFIDENCE
+from inkdigit.runtime.files import StrPath, write_file
+
+SURE_COLOUR, DOUBTFUL_COLOUR = "#0b7a3e", "#c2410c"
+SHORTEST_SIDE, LONGEST_SIDE = 200, 3600  # Copies are scaled into this range, for legible labels.
+
+
+def annotated(picture: Image.Image, reading: Reading) -> bytes:
+    """A PNG copy with each number boxed and labelled: green if sure, orange if doubtful."""
+    scale = min(max(1, SHORTEST_SIDE / min(picture.size)), LONGEST_SIDE / max(picture.size))
+    size = max(1, round(picture.width * scale)), max(1, round(picture.height * scale))
+    copy = flattened(picture, "RGB").resize(size)
+    draw = ImageDraw.Draw(copy)
+    for number in reading.numbers:
+        left, top, right, bottom = (edge * scale for edge in number.box)
+        height = right - left if reading.rotation % 180 else bottom - top
+        font_size = round(min(48, max(12, 0.4 * height)))
+        font, pad = ImageFont.load_default(font_size), font_size // 4
+        colour = SURE_COLOUR if number.confidence >= OK_CONFIDENCE else DOUBTFUL_COLOUR
+        draw.rectangle((left - pad, top - pad, right + pad, bottom + pad), None, colour, pad // 2)
+        x, y = max(0, left - pad), max(0, top - 2 * pad - font_size)
+        draw.rectangle(
+            (x, y, x + font.getlength(number.text) + 2 * pad, y + font_size + pad), colour
+        )
+        draw.text((x + pad, y + (font_size + pad) / 2), number.text, "white", font, "lm")
+    buffer = io.BytesIO()
+    copy.save(buffer, "png", compress_level=1)
+    return buffer.getvalue()
+
+
+class AnnotationFolder:
+    """Gives each copy a name of its own, and never that of an input."""
+
+    def __init__(self, folder: StrPath, inputs: Iterable[StrPath]) -> None:
+        self.folder = Path(folder)
+        self.taken = {_identity(Path(path)) for path in inputs}
+        self.counts: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(1))
+
+    def save(self, copy: bytes, reading: Reading) -> None:
+        write_file(self.reserve(reading), copy)
+
+    def reserve(self, reading: Reading) -> Path:
+        stem = Path(reading.file).stem[:50] or "picture"
+        stem += f"-page-{reading.page}" if reading.page > 1 else ""
+        endings = (f"-{count}" if count > 1 else "" for count in self.counts[stem])
+        paths = (self.folder / f"{stem}{ending}.annotated.png" for ending in endings)
+        path = next(path for path in paths if _identity(path) not in self.taken)
+        self.taken.add(_identity(path))
+        return path
+
+
+def _identity(path: Path) -> str:
+    return str(path.resolve()).casefold()  # Many disks ignore letter case.

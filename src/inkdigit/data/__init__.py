@@ -1,1 +1,0 @@
-"""Data sets, pictures and MNIST form."""

@@ -1,0 +1,1 @@
+"""The model file, graphs, ensembles, recipes and run folders."""

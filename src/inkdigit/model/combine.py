@@ -1,0 +1,60 @@
+"""Average classifiers into one model file."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import onnx
+
+from inkdigit.datasets.overlap import Sketch
+from inkdigit.model.file import (
+    Classifier,
+    Metadata,
+    ModelSource,
+    load_classifier,
+    open_model,
+    require_same_classes,
+)
+from inkdigit.model.graph import Graph
+from inkdigit.runtime.errors import UsageError
+from inkdigit.runtime.files import StrPath
+
+
+def member_prefix(index: int) -> str:
+    return f"member{index}/"
+
+
+def networks_in(metadata: Metadata, prefix: str = "") -> Iterator[tuple[str, Metadata]]:
+    """Each single network in a model, with the prefix of its names in the graph."""
+    if not metadata.members:
+        yield prefix, metadata
+    for index, member in enumerate(metadata.members):
+        yield from networks_in(member, prefix + member_prefix(index))
+
+
+def ensemble(models: Sequence[ModelSource], out: StrPath | None = None) -> Classifier:
+    """A classifier whose probabilities are the mean of these models'."""
+    if isinstance(models, str) or not models:
+        raise UsageError("An ensemble needs a list of models.")
+    members = [load_classifier(model) for model in models]
+    require_same_classes(members)
+    graph, outputs = Graph(), []
+    for index, member in enumerate(members):
+        prefix = member_prefix(index)
+        part = onnx.compose.add_prefix_graph(onnx.load_from_string(member.content).graph, prefix)
+        graph.node("Identity", "image", name=f"{prefix}image")
+        graph.nodes += part.node
+        graph.constants += part.initializer
+        outputs.append(f"{prefix}probabilities")
+    graph.node("Mean", *outputs, name="probabilities")
+    metadata = Metadata(
+        kind="classifier",
+        classes=members[0].classes,
+        data=", ".join(dict.fromkeys(member.metadata.data for member in members)),
+        members=tuple(member.metadata.without_sketch() for member in members),
+        seen=Sketch.union([member.metadata.seen for member in members]),
+    )
+    name = "ensemble" if out is None else str(Path(out))
+    combined = load_classifier(open_model(graph.as_classifier(metadata), name))
+    if out is not None:
+        combined.save(out)
+    return combined

@@ -1,0 +1,177 @@
+"""The model file: one ONNX graph with inkdigit's metadata inside."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from inkdigit.datasets.arrays import as_pixels, in_mnist_form
+from inkdigit.datasets.dataset import Images
+from inkdigit.datasets.overlap import Sketch
+from inkdigit.runtime.errors import InkdigitError
+from inkdigit.runtime.files import ASSETS, StrPath, read_file, write_file
+from inkdigit.runtime.parallel import blocks, ordered_map
+
+FORMAT_VERSION = 1
+METADATA_KEY = "inkdigit"
+MODEL_FILE = "model.onnx"
+GENERAL = "general"  # The name that stands for the shipped classifier.
+SHIPPED_CLASSIFIER = ASSETS / "models" / "general.onnx"
+SHIPPED_FINDER = ASSETS / "models" / "finder.onnx"
+CHUNK = 32  # Images a call: few enough that the activations stay in a core's cache.
+
+Floats = NDArray[np.float32]
+
+
+class Versioned(msgspec.Struct, frozen=True, kw_only=True):
+    format_version: int = FORMAT_VERSION
+
+
+class Metadata(Versioned, frozen=True, kw_only=True):
+    kind: Literal["classifier", "finder"]
+    classes: tuple[str, ...]
+    recipe: dict[str, Any] = {}
+    data: str = ""
+    calibration: dict[str, float] = {}
+    accuracy: dict[str, float] = {}  # By the name of the split that it was measured on.
+    members: tuple["Metadata", ...] = ()
+    seen: Sketch = Sketch()
+
+    def without_sketch(self) -> "Metadata":
+        return msgspec.structs.replace(self, seen=Sketch())
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    """A model file, ready to run. Threads may share one."""
+
+    content: bytes
+    name: str
+    session: onnxruntime.InferenceSession
+    metadata: Metadata
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.metadata.classes
+
+    def save(self, path: StrPath) -> None:
+        write_file(path, self.content)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Lets joblib and `copy` carry a model, whose session they could not."""
+        return open_model, (self.content, self.name)
+
+    def __repr__(self) -> str:
+        return f"<{self.metadata.kind} {self.name}>"
+
+
+class Classifier(Model):
+    """Names 28x28 digits."""
+
+    def probabilities(self, images: NDArray[Any]) -> Floats:
+        """[N, classes] for one image or many, of any size and polarity, 0..255 or 0..1."""
+        pixels = as_pixels(np.asarray(images), "The array")
+        return self.run(in_mnist_form(pixels) if len(pixels) else pixels)
+
+    def run(self, images: Images) -> Floats:
+        """[N, classes] for images that are already in MNIST form. Nothing is checked."""
+        if not len(images):
+            return np.empty((0, len(self.classes)), np.float32)
+        if len(images) <= CHUNK:
+            return self._run_chunk(images)
+        if len(images) <= 16 * CHUNK:
+            return np.concatenate([self._run_chunk(images[b]) for b in blocks(len(images), CHUNK)])
+        # Threads get many chunks at a time, to spread the cost of handing work over.
+        shares = (images[block] for block in blocks(len(images), 16 * CHUNK))
+        return np.concatenate(list(ordered_map(self.run, shares)))
+
+    def _run_chunk(self, images: Images) -> Floats:
+        probabilities: Floats = self.session.run(["probabilities"], {"image": images})[0]
+        return probabilities
+
+
+ModelSource = StrPath | Model
+
+
+class ForeignModelError(InkdigitError):
+    """A sound ONNX file without inkdigit's metadata."""
+
+
+def open_session(content: bytes, name: str) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # Whole inputs go to threads, which scales better.
+    options.log_severity_level = 4
+    try:
+        return onnxruntime.InferenceSession(
+            content, options, ["CPUExecutionProvider"], enable_fallback=False
+        )
+    except Exception as error:  # ONNX Runtime's errors have no narrower common base.
+        raise InkdigitError(
+            f"{name} is truncated or is not an ONNX model. Copy it again, or check the path."
+        ) from error
+
+
+def open_model(content: bytes, name: str) -> Model:
+    session = open_session(content, name)
+    metadata = _metadata(session.get_modelmeta().custom_metadata_map.get(METADATA_KEY), name)
+    kind = Classifier if metadata.kind == "classifier" else Model
+    return kind(content, name, session, metadata)
+
+
+def _metadata(text: str | None, name: str) -> Metadata:
+    if text is None:
+        raise ForeignModelError(
+            f"{name} was not made by inkdigit. Only `evaluate` takes other tools' models."
+        )
+    try:
+        version = msgspec.json.decode(text, type=Versioned).format_version
+        if version > FORMAT_VERSION:
+            raise InkdigitError(
+                f"{name} is in model format {version}, and this release reads up to "
+                f"{FORMAT_VERSION}. Upgrade inkdigit."
+            )
+        return msgspec.json.decode(text, type=Metadata)
+    except msgspec.MsgspecError as error:
+        raise InkdigitError(f"{name} has damaged metadata ({error}). Copy it again.") from error
+
+
+def model_path(source: StrPath) -> Path:
+    path = Path(source)
+    if str(source) == GENERAL and not path.exists():
+        return SHIPPED_CLASSIFIER
+    if path.is_dir() and not (path / MODEL_FILE).exists():
+        raise InkdigitError(
+            f"{path} holds no {MODEL_FILE}. If it is a run, finish it with --resume."
+        )
+    return path / MODEL_FILE if path.is_dir() else path
+
+
+def load_model(source: ModelSource = GENERAL) -> Model:
+    """Load a model file, the model in a run folder, or `general`, the shipped classifier."""
+    if isinstance(source, Model):
+        return source
+    return open_model(read_file(model_path(source)), str(Path(source)))
+
+
+def load_classifier(source: ModelSource) -> Classifier:
+    model = load_model(source)
+    if not isinstance(model, Classifier):
+        raise InkdigitError(f"{model.name} is a finder. Use it with `read`, or give a classifier.")
+    return model
+
+
+def require_same_classes(models: Sequence[Model]) -> None:
+    first = models[0]
+    for other in models[1:]:
+        if other.classes != first.classes:
+            odd = sorted(set(first.classes) ^ set(other.classes))
+            reason = f"only one has {odd[0]!r}" if odd else "they are in another order"
+            raise InkdigitError(
+                f"{first.name} and {other.name} have different classes ({reason}), "
+                "so they cannot be combined or compared."
+            )

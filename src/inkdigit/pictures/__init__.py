@@ -1,0 +1,1 @@
+"""Decoding, colour to ink, and MNIST form."""

@@ -1,0 +1,1 @@
+"""Atomic files, workers, the cluster, progress and errors."""

@@ -1,0 +1,1 @@
+"""Train classifiers of 28x28 digits: the loop, members, runs and the estimator."""

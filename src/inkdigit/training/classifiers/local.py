@@ -1,0 +1,89 @@
+"""Train a recipe's networks on this machine, side by side where there are several."""
+
+import dataclasses
+import itertools
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, wait
+from functools import partial
+
+from inkdigit.datasets.dataset import Dataset
+from inkdigit.runtime.progress import OnProgress
+from inkdigit.training.classifiers.member import Job, Member, Trained
+from inkdigit.training.hardware import Hardware, training_threads
+
+MOST_AT_ONCE = 8  # Past this, the threads mostly wait for Python's interpreter lock.
+
+OnStep = Callable[[int, int, int], None]  # A job's index, its steps done, and its steps in all.
+
+
+def train_locally(
+    jobs: Sequence[Job], dataset: Dataset, hardware: Hardware, on_progress: OnProgress
+) -> tuple[list[Trained], float]:
+    """The networks in order, and the seconds of training on the clock."""
+    if len(jobs) == 1:
+        member = Member(jobs[0], jobs[0].start(), dataset, hardware)
+        member.train(on_progress)
+        trained = member.result()
+        return [trained], trained.seconds
+    shares = [0.0] * len(jobs)
+
+    def on_step(index: int, done: int, total: int) -> None:
+        shares[index] = done / total
+        on_progress(round(1000 * sum(shares)), 1000 * len(jobs))
+
+    results: list[Trained] = []
+    seconds = 0.0
+    for wave, at_once in _waves(jobs, hardware):
+        own = dataclasses.replace(hardware, threads=hardware.threads // at_once)
+        members = {i: Member(jobs[i], jobs[i].start(), dataset, own) for i in wave}
+        results += _in_turns(members, at_once, own.threads, on_step)
+        each = [trained.seconds for trained in results[-len(wave) :]]
+        seconds += max(*each, sum(each) / at_once)
+    return results, seconds
+
+
+def _in_turns(
+    members: dict[int, Member], at_once: int, cores: int, on_step: OnStep
+) -> list[Trained]:
+    """Train an epoch of each in turn, so that three networks keep two cores busy to the end."""
+    stop = threading.Event()
+
+    def step(index: int, done: int, total: int) -> None:
+        if stop.is_set():
+            raise CancelledError
+        on_step(index, done, total)
+
+    def epoch(index: int) -> Trained | None:
+        members[index].train(partial(step, index), seconds=0)
+        return members[index].result() if members[index].trainer.finished else None
+
+    results: dict[int, Trained] = {}
+    with training_threads(at_once, cores) as threads:
+        try:
+            queued = {threads.submit(epoch, index): index for index in members}
+            while queued:
+                for future in wait(queued, return_when=FIRST_COMPLETED).done:
+                    index = queued.pop(future)
+                    if (trained := future.result()) is None:
+                        queued[threads.submit(epoch, index)] = index
+                    else:
+                        results[index] = trained
+        finally:
+            stop.set()
+    return [results[index] for index in members]
+
+
+def _waves(jobs: Sequence[Job], hardware: Hardware) -> Iterator[tuple[list[int], int]]:
+    """The jobs that are in memory together, and how many of them run at once.
+
+    Only networks with the same layers share a wave, or cores would idle once one is done. Those
+    left over join the last wave, since another count of cores would change their rounding.
+    """
+    most = min(hardware.threads, MOST_AT_ONCE) if hardware.device == "cpu" else 1
+    for _, group in itertools.groupby(range(len(jobs)), lambda index: jobs[index].recipe.layers):
+        alike = list(group)
+        size = min(most, len(alike))
+        starts = range(0, len(alike) - size + 1, size)
+        for first, end in itertools.pairwise([*starts, len(alike)]):
+            yield alike[first:end], size

@@ -1,0 +1,1 @@
+"""Faster replacements for PyTorch's own operations."""

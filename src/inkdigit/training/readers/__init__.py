@@ -1,0 +1,1 @@
+"""Train the reader: synthetic scenes, its networks, and `teach`."""

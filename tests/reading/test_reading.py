@@ -1,0 +1,220 @@
+"""What the shipped finder reads. The handwriting is MNIST's test digits, or drawn strokes."""
+
+import random
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageFont
+from support import SAMPLE, SAMPLE_TEXT, ambiguous, blank, picture_of, strokes, write
+
+import inkdigit
+from inkdigit.model.file import open_model
+from inkdigit.model.graph import with_metadata
+from inkdigit.reading.finder import Finds
+from inkdigit.reading.grouping import group
+from inkdigit.reading.maps import SYMBOLS
+
+SEVEN = [[(0.3, 0.25), (0.7, 0.25), (0.45, 0.8)]]
+
+
+def test_the_sample():
+    assert inkdigit.read(SAMPLE).text == SAMPLE_TEXT
+
+
+@pytest.mark.parametrize(
+    "text", ["1.6", "3,75", "-42", "3/4", "007", "0.05", "12 345 / 678 90", "2026-10-31"]
+)
+def test_marks_spaces_and_lines_are_kept(reader, text):
+    assert reader.read(picture_of(text)).text == text
+
+
+@pytest.mark.parametrize("digit", "0123456789")
+def test_a_digit_and_its_negative(reader, digit):
+    picture = picture_of(digit)
+    positive, negative = reader.read(picture), reader.read(255 - picture)
+    assert (positive.text, positive.status) == (negative.text, negative.status) == (digit, "ok")
+
+
+@pytest.mark.parametrize(("left", "top"), [(0, 0), (755, 0), (0, 550), (755, 550)])
+def test_a_digit_in_a_corner(reader, left, top):
+    page = blank(600, 800)
+    write(page, "3", left, top, 50)
+    assert reader.read(page).text == "3"
+
+
+@pytest.mark.parametrize(
+    ("text", "picture"),
+    [
+        pytest.param("7", strokes(SEVEN, side=2000, pen=3), id="3 px on 2000"),
+        pytest.param("7", strokes(np.array(SEVEN) / 12 + 0.6, side=2000, pen=3), id="3 px, small"),
+        pytest.param("7", strokes(SEVEN, pen=26), id="thick"),
+        pytest.param(
+            "1", strokes([[(0.5, 0.03), (0.48, 0.97)]], 900, 30), id="1 from edge to edge"
+        ),
+        pytest.param("1", strokes([[(0.5, 0.2), (0.49, 0.8)]]), id="lone 1"),
+        pytest.param("1", strokes([[(0.33, 0.48), (0.56, 0.2), (0.56, 0.8)]]), id="hooked 1"),
+        pytest.param("7", strokes([*SEVEN, [(0.4, 0.53), (0.72, 0.52)]]), id="crossed 7"),
+        pytest.param(
+            "5",
+            strokes(
+                [
+                    [
+                        (0.38, 0.28),
+                        (0.36, 0.5),
+                        (0.5, 0.47),
+                        (0.61, 0.55),
+                        (0.61, 0.7),
+                        (0.5, 0.79),
+                        (0.33, 0.75),
+                    ],
+                    [(0.47, 0.25), (0.74, 0.21)],
+                ]
+            ),
+            id="5 with a detached top",
+        ),
+    ],
+)
+def test_hard_single_digits(reader, text, picture):
+    assert reader.read(picture).text == text
+
+
+@pytest.mark.parametrize("text", ["00", "45"])
+def test_overlapping_digits(reader, text):
+    assert reader.read(picture_of(text, gap=-0.15)).text == text
+
+
+def test_digits_across_a_tilted_rule(reader):
+    page = picture_of("5283")
+    cv2.line(page, (0, 75), (page.shape[1], 45), 60, 2, cv2.LINE_AA)
+    assert reader.read(page).text == "5283"
+
+
+def test_six_boxes_with_one_empty(reader):
+    page = blank(110, 420)
+    for box, digit in enumerate("48 205"):
+        cv2.rectangle(page, (30 + 60 * box, 20), (90 + 60 * box, 90), 0, 2)
+        write(page, digit, 43 + 60 * box, 35)
+    assert reader.read(page).text == "48 205"
+
+
+def test_squared_paper_in_shadow_and_askew(reader):
+    page = np.pad(picture_of("9041 26 / 7358 60"), 60, constant_values=255)
+    page[::20] = np.minimum(page[::20], 190)
+    page[:, ::20] = np.minimum(page[:, ::20], 190)
+    turn = cv2.getRotationMatrix2D((page.shape[1] / 2, page.shape[0] / 2), 10, 1)
+    page = cv2.warpAffine(page, turn, page.shape[::-1], borderValue=255)
+    shaded = (page * np.linspace(0.9, 0.3, page.shape[1])).astype(np.uint8)
+    assert reader.read(shaded).text == "9041 26 / 7358 60"
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_boxes_are_in_the_pictures_own_pixels_however_it_is_turned(reader, turns):
+    page, numbering = blank(200, 400), np.zeros((200, 400), np.uint8)
+    boxes = write(page, "2573", 40, 30) + write(page, "4736", 40, 110)
+    for number, (left, top, right, bottom) in enumerate(boxes, 1):
+        numbering[top:bottom, left:right] = number
+    reading = reader.read(np.rot90(page, turns))
+    assert (reading.text, reading.rotation) == ("2573 / 4736", -90 * turns % 360)
+    assert (reading.height, reading.width) == np.rot90(page, turns).shape
+    for number, digit in enumerate(reading.digits, 1):
+        x, y, width, height = cv2.boundingRect(
+            (np.rot90(numbering, turns) == number).astype(np.uint8)
+        )
+        assert digit.box == pytest.approx((x, y, x + width, y + height), abs=8)
+
+
+def printed(text):
+    page = Image.new("L", (420, 100), 255)
+    ImageDraw.Draw(page).text((20, 25), text, 0, ImageFont.load_default(40))
+    return np.array(page)
+
+
+@pytest.mark.parametrize(
+    "picture",
+    [
+        pytest.param(blank(300, 400), id="white"),
+        pytest.param(blank(1, 1), id="one pixel"),
+        pytest.param(blank(2, 5000), id="a sliver"),
+        pytest.param(np.random.default_rng(0).normal(200, 5, (300, 400)), id="grain"),
+        pytest.param(printed("Hello there"), id="words"),
+        pytest.param(printed("Name and address"), id="more words"),
+        pytest.param(strokes([[(0.3, 0.5), (0.7, 0.5)]]), id="a dash"),
+        pytest.param(strokes([[(0.1, 0.5), (0.9, 0.5)]], pen=14), id="a long dash"),
+        pytest.param(cv2.rectangle(blank(100, 100), (5, 5), (94, 94), 0, 2), id="an empty box"),
+        pytest.param(
+            strokes([np.random.default_rng(0).uniform(0.2, 0.8, (25, 2))], pen=3), id="a scribble"
+        ),
+    ],
+)
+def test_what_is_not_a_digit_is_not_read(reader, picture):
+    reading = reader.read(picture)
+    assert reading.text == ""
+    assert reading.status in ("empty", "review")
+
+
+def test_show_through_is_not_read(reader):
+    page = np.pad(picture_of("582"), ((0, 200), (0, 200)), constant_values=255)
+    page[120:] = (
+        255
+        - (255 - cv2.resize(picture_of("8008 1180 / 8010 0881"), (page.shape[1], 200))[:, ::-1])
+        // 10
+    )
+    assert reader.read(page).text == "582"
+
+
+@pytest.mark.parametrize("size", [25, 40, 70, 120])
+def test_a_bold_sign_is_not_taken_for_show_through(reader, size):
+    assert reader.read(picture_of("-38.2", size)).text == "-38.2"
+
+
+def test_a_number_beside_a_word(reader):
+    page = printed("Amount")
+    write(page, "582", 240, 30, 36)
+    assert reader.read(page).text == "582"
+
+
+def test_large_and_small_writing_on_one_page(reader):
+    page = blank(700, 900)
+    write(page, "28", 60, 40, 220)
+    write(page, "7305", 80, 500, 36)
+    assert reader.read(page).text == "28 / 7305"
+
+
+def test_an_ambiguous_digit_is_sent_for_review(reader):
+    reading = reader.read(ambiguous())
+    (digit,) = reading.digits
+    assert (reading.status, {digit.text, digit.runners_up[0].text}) == ("review", {"4", "9"})
+
+
+def test_an_a4_scan_with_2000_small_digits(reader):
+    page, dice, lines = blank(3508, 2480), random.Random(0), []
+    for row in range(50):
+        lines.append(" ".join(f"{dice.randrange(100_000):05}" for _ in range(8)))
+        for column, number in enumerate(lines[-1].split()):
+            write(page, number, 100 + 290 * column, 100 + 66 * row, 32, style=row + column)
+    assert reader.read(page).text == " / ".join(lines)
+
+
+def test_a_users_classifier_names_the_digits(run):
+    letters = open_model(with_metadata(run.model, classes=tuple("abcdefghij")), "letters")
+    assert inkdigit.read(picture_of("20.7"), letters).text == "ca.h"
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_grouping_recovers_a_jittered_tilted_table(seed):
+    random = np.random.default_rng(seed)
+    rows, columns, digits = random.integers(1, 7), random.integers(1, 5), random.integers(4, 7)
+    row, column, digit = np.indices((rows, columns, digits)).reshape(3, -1)
+    centres = np.c_[(column * (digits + 2.2) + digit) * 24, row * 55] + random.normal(
+        0, 0.8, (len(row), 2)
+    )
+    angle = random.uniform(-0.25, 0.25)
+    centres = centres @ [[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]]
+    order = random.permutation(len(row))
+    boxes = np.c_[centres - (10, 15), centres + (10, 15)][order].astype(np.float32)  # noqa: RUF005
+    finds = Finds(
+        boxes, np.ones(len(row), np.float32), np.eye(len(SYMBOLS), dtype=np.float32)[row * 0]
+    )
+    grouped = [[order[run].tolist() for run in line] for line in group(finds)]
+    assert grouped == np.arange(len(row)).reshape(rows, columns, digits).tolist()
