@@ -1,9 +1,9 @@
 # Each target makes the environment that it needs, from the pinned versions in constraints.txt.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+INSTALL := $(BIN)/python -m pip install --constraint constraints.txt
 
-.PHONY: run test format pins
+.PHONY: run test docs format pins
 
 run: .venv/ready
 	$(BIN)/inkdigit read src/inkdigit/assets/sample.jpg --annotate runs/sample
@@ -13,7 +13,12 @@ test: .venv/ready-to-test chromium
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	.ci/wheels
 	$(BIN)/pytest
+
+# Writes the reference pages again, from the code.
+docs: .venv/ready-to-test
+	$(BIN)/python docs/make_reference.py
 
 format: .venv/ready-to-test
 	$(BIN)/ruff format .

@@ -1,6 +1,6 @@
 """RapidOCR with its default models: `MODE PICTURE...`. Prints one JSON object.
 
-`pages` detects and recognises. `crops` runs the recogniser alone. `cold` reads without warming up.
+`pages` detects and recognises. `crops` runs the recogniser alone.
 """
 
 import json
@@ -13,9 +13,6 @@ if __name__ == "__main__":
     mode, *pictures = sys.argv[1:]
     engine = RapidOCR(params={"Global.log_level": "critical"})
     options = {"use_det": False, "use_cls": False} if mode == "crops" else {}
-    if mode != "cold":
-        engine(pictures[0], **options)
     started = time.perf_counter()
-    for picture in pictures:
-        engine(picture, **options)
-    print(json.dumps({"seconds": time.perf_counter() - started}))
+    texts = [list(getattr(engine(picture, **options), "txts", None) or ()) for picture in pictures]
+    print(json.dumps({"seconds": time.perf_counter() - started, "texts": texts}))

@@ -1,82 +1,92 @@
 """The reader: accuracy on labelled pictures, speed beside RapidOCR, and memory."""
 
-import csv
-import re
-from collections import Counter
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from typing import Annotated
 
-import numpy as np
 import typer
-from common import INKDIGIT, measure, median_seconds, peer, show, versus
-from PIL import Image
+from common import INKDIGIT, measure, peer, show, versus
+from PIL import Image, ImageOps
+from scoring import Row, rows_of, score
 
 import inkdigit
+from inkdigit.reading.spelling import numbers_in
 from inkdigit.runtime.files import ASSETS
 
-SETS = ("singles", "pages", "amounts", "cells")
+# Each set, with the mode in which RapidOCR reads it best.
+SETS = {
+    "singles": "crops",
+    "pages": "pages",
+    "amounts": "crops",
+    "cells": "pages",
+    "dockets": "crops",
+    "prose": "pages",
+    "signs": "crops",
+}
 
 app = typer.Typer()
 
 
-def rows_of(folder: Path) -> list[dict[str, str]]:
-    with (folder / "labels.csv").open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
+def turned(path: Path, index: int) -> Image.Image:
+    """By one, two and three right angles in turn."""
+    with Image.open(path) as image:
+        return ImageOps.exif_transpose(image).rotate(90 * (1 + index % 3), expand=True)
 
 
-def edits(row: dict[str, str], text: str) -> int:
-    """Digits to add, drop or change. Pages tagged `scattered` have no reading order."""
-    truth, read = (re.sub(r"\D", "", each) for each in (row["text"], text))
-    if "scattered" in row.get("kind", ""):
-        return max((Counter(a) - Counter(b)).total() for a, b in ((truth, read), (read, truth)))
-    steps = np.arange(len(read) + 1)
-    costs = steps
-    for count, digit in enumerate(truth, 1):
-        changed = costs[:-1] + np.array([digit != other for other in read], int)
-        costs = np.r_[count, np.minimum(changed, costs[1:] + 1)]
-        costs = np.minimum.accumulate(costs - steps) + steps
-    return int(costs[-1])
-
-
-def wrong_digits(folder: Path, rows: list[dict[str, str]], model: Path | None = None):
-    readings = list(inkdigit.Reader(model).read_all(folder / row["file"] for row in rows))
-    return readings, np.array([edits(row, r.text) for row, r in zip(rows, readings, strict=True)])
+def texts_in(folder: Path, rows: list[Row], model: Path | None) -> list[str]:
+    return [
+        each.text for each in inkdigit.Reader(model).read_all(folder / row["file"] for row in rows)
+    ]
 
 
 @app.command()
-def accuracy(data: Path, model: Path | None = None) -> None:
-    """DATA has a folder for each set, each with a labels.csv."""
+def accuracy(data: Path, model: Path | None = None, turn: bool = False) -> None:
+    """DATA has a folder for each set, each with a labels.csv. `--turn` turns the pictures first."""
+    reader = inkdigit.Reader(model)
     for name in SETS:
         rows = rows_of(data / name)
-        readings, wrong = wrong_digits(data / name, rows, model)
-        ok = np.array([reading.status == "ok" for reading in readings])
+        paths = [data / name / row["file"] for row in rows]
+        readings = list(reader.read_all(map(turned, paths, range(len(paths))) if turn else paths))
+        texts = [reading.text for reading in readings]
+        whole = score(rows, texts)
+        unflagged = [
+            right
+            for right, each in zip(whole.right, readings, strict=True)
+            if each.status != "review"
+        ]
+        sure = score(
+            rows, [" ".join(n.text for n in each.numbers if n.status == "ok") for each in readings]
+        )
         show(
             f"{name} ({len(rows)})",
-            f"exact {np.mean(wrong == 0):.1%}",
-            f"even rows {np.mean(wrong[::2] == 0):.1%}, odd rows {np.mean(wrong[1::2] == 0):.1%}",
-            f"digit error {wrong.sum() / sum(edits(row, '') for row in rows):.1%}",
-            f"ok {ok.mean():.1%}, of which wrong {np.count_nonzero(wrong[ok])} in {ok.sum()}",
-            f"mean confidence {np.mean([reading.confidence for reading in readings]):.1%}",
+            whole,
+            f"odd rows: {score(rows[1::2], texts[1::2])}",
+            f"unflagged {len(unflagged) / len(rows):.1%}",
+            f"wrong {unflagged.count(False)} in {len(unflagged)}",
+            *([f"ok numbers: found {sure.found:.1%}, true {sure.true:.1%}"] * (name == "prose")),
         )
 
 
 @app.command()
-def speed(data: Path) -> None:
-    """Both read from files, with their models loaded and every core allowed."""
-    reader = inkdigit.Reader()
-    for name, mode in (("pages", "pages"), ("amounts", "crops")):
-        files = [data / name / row["file"] for row in rows_of(data / name)]
-        theirs = 1000 * peer("peer_rapidocr.py", mode, *files).json["seconds"] / len(files)
-        for manner, parallel in (("as a batch", True), ("one by one", False)):
-            ours = median_seconds(lambda f=files, p=parallel: list(reader.read_all(f, parallel=p)))
-            versus(f"{name}, {manner}", 1000 * ours / len(files), theirs, "ms")
+def rapidocr(data: Path, sets: Annotated[list[str] | None, typer.Argument()] = None) -> None:
+    """Whole processes, side by side. The peer's numbers are picked out of its text as ours are."""
+    for name in sets or SETS:
+        rows = rows_of(data / name)
+        paths = [data / name / row["file"] for row in rows]
+        theirs = peer("peer_rapidocr.py", SETS[name], *paths)
+        numbers = [
+            " ".join(n.text for line in lines for n in numbers_in(line))
+            for lines in theirs.json["texts"]
+        ]
+        versus(name, measure(*INKDIGIT, "read", *paths).seconds, theirs.seconds)
+        show("  RapidOCR", score(rows, numbers))
     photo = data / "pages" / rows_of(data / "pages")[1]["file"]
     ours = median(measure(*INKDIGIT, "read", photo).seconds for _ in range(5))
     versus(
         "cold start",
         ours,
-        median(peer("peer_rapidocr.py", "cold", photo).seconds for _ in range(3)),
+        median(peer("peer_rapidocr.py", "pages", photo).seconds for _ in range(3)),
     )
 
 
@@ -119,7 +129,7 @@ def teaching(data: Path) -> None:
         done = measure(*INKDIGIT, "teach", labels, "--out", model)
         show("teach", f"{done.seconds:.0f} s", f"{done.megabytes:.0f} MB", done.output)
         for name, unseen in (("amounts", rows[300:]), ("singles", rows_of(data / "singles"))):
-            exact = [np.mean(wrong_digits(data / name, unseen, m)[1] == 0) for m in (None, model)]
+            exact = [score(unseen, texts_in(data / name, unseen, m)).exact for m in (None, model)]
             show(name, f"before {exact[0]:.1%}", f"after {exact[1]:.1%}")
 
 

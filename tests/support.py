@@ -4,9 +4,11 @@ import contextlib
 import csv
 import functools
 import io
+import struct
 import subprocess
 import sys
 import time
+import zlib
 from pathlib import Path
 
 import cv2
@@ -68,6 +70,14 @@ def encoded(picture, format="png", **options):
     image = picture if isinstance(picture, Image.Image) else Image.fromarray(picture)
     image.save(buffer, format, **options)
     return buffer.getvalue()
+
+
+def huge_png():
+    """A sound header for 40,000 x 40,000 pixels."""
+    content = bytearray(encoded(blank(9, 9)))
+    content[16:24] = struct.pack(">II", 40_000, 40_000)
+    content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
+    return bytes(content)
 
 
 @functools.cache

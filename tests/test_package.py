@@ -12,7 +12,9 @@ from support import ROOT, SAMPLE_TEXT
 EXTRAS = (
     "torch",
     "safetensors",
-    "filelock",
+    "skimage",
+    "scipy",
+    "rapidfuzz",
     "sklearn",
     "fastapi",
     "uvicorn",

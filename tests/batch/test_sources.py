@@ -1,19 +1,16 @@
 """Formats in and out of `read`, and what happens to bad files."""
 
 import json
-import struct
-import zlib
 from pathlib import Path
 
 import numpy as np
 import openpyxl
 import pytest
 from PIL import Image
-from support import FIXTURES, cli, encoded, picture_of, refusal, rows_of
+from support import FIXTURES, cli, encoded, huge_png, picture_of, refusal, rows_of
 
 import inkdigit
 
-FIXTURES = FIXTURES
 PICTURE = picture_of("472")
 IMAGE = Image.fromarray(PICTURE)
 
@@ -22,16 +19,11 @@ def on_transparency(colour):
     return np.dstack([np.full((*PICTURE.shape, 3), colour, np.uint8), 255 - PICTURE])
 
 
-def huge_png():
-    """A sound header for 40,000 x 40,000 pixels."""
-    content = bytearray(encoded(PICTURE))
-    content[16:24] = struct.pack(">II", 40_000, 40_000)
-    content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
-    return bytes(content)
-
-
 SOURCES = {
-    **{name: encoded(IMAGE, name) for name in ("png", "jpeg", "webp", "bmp", "gif", "tiff", "pdf")},
+    **{
+        name: encoded(IMAGE, name)
+        for name in ("png", "jpeg", "webp", "bmp", "gif", "tiff", "pdf", "avif", "jpeg2000")
+    },
     "palette": encoded(IMAGE.convert("RGB").quantize(8)),
     "1-bit": encoded(IMAGE.point(lambda level: 255 * (level > 127)).convert("1")),
     "16-bit": encoded(PICTURE.astype(np.uint16) * 257),

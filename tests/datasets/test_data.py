@@ -71,30 +71,28 @@ def test_csv_columns_in_any_usual_order(few, label, index, header):
 
 @pytest.mark.parametrize("seed", range(25))
 def test_csv_as_spreadsheets_save_it(few, seed):
-    dice = random.Random(seed)
-    delimiter = dice.choice(",;\t")
+    rng = random.Random(seed)
+    delimiter = rng.choice(",;\t")
     mark = "," if delimiter == ";" else "."
 
     def fraction(value):
         return f"{value / 255:.5f}".replace(".", mark)
 
-    cell = dice.choice([str, fraction, '"{}"'.format, " {}".format])
-    rows = table(
-        few, dice.choice(["first", "last"]), dice.random() < 0.3, dice.random() < 0.7, cell
-    )
+    cell = rng.choice([str, fraction, '"{}"'.format, " {}".format])
+    rows = table(few, rng.choice(["first", "last"]), rng.random() < 0.3, rng.random() < 0.7, cell)
     width = len(rows[0])
-    for _ in range(dice.randrange(3)):
-        rows.insert(dice.randrange(len(rows) + 1), dice.choice([[], [""] * width]))
-    if dice.random() < 0.5:
-        rows.insert(0, ["My digits"] + [""] * dice.choice([0, width - 1]))
-    if dice.random() < 0.3:
+    for _ in range(rng.randrange(3)):
+        rows.insert(rng.randrange(len(rows) + 1), rng.choice([[], [""] * width]))
+    if rng.random() < 0.5:
+        rows.insert(0, ["My digits"] + [""] * rng.choice([0, width - 1]))
+    if rng.random() < 0.3:
         rows = [[*row, ""] for row in rows]
     path = save(
         rows,
         "Data.CSV",
         delimiter,
-        dice.choice(["\n", "\r\n", "\r"]),
-        dice.choice(["utf-8", "utf-8-sig"]),
+        rng.choice(["\n", "\r\n", "\r"]),
+        rng.choice(["utf-8", "utf-8-sig"]),
     )
     assert_loads(path, few)
 
@@ -143,7 +141,9 @@ def test_kaggle_from_train_to_submission(mnist):
     assert [row["ImageId"] for row in rows] == [str(number) for number in range(1, 101)]
     assert (np.array([int(row["Label"]) for row in rows]) == test.labels).mean() > 0.9
     assert "no labels" in refusal("evaluate", "run", "--data", "test.csv")
-    assert "also an input" in refusal("predict", "test.csv", "--out", "test.csv", status=2)
+    assert "not a file of predictions" in refusal(
+        "predict", "test.csv", "--out", "test.csv", status=2
+    )
 
 
 def test_idx_folders_and_emnist(few):
@@ -274,10 +274,10 @@ def test_another_framing_gives_the_same_answers(run, mnist):
 
 
 def test_mnist_form_is_centred_whatever_the_placing(few):
-    dice = random.Random(0)
+    rng = random.Random(0)
     for image in few.images:
-        size = dice.randint(28, 200)
-        margins = [(dice.randint(0, 150), dice.randint(0, 150)) for _ in "yx"]
+        size = rng.randint(28, 200)
+        margins = [(rng.randint(0, 150), rng.randint(0, 150)) for _ in "yx"]
         picture = np.pad(cv2.resize(image, (size, size)), margins)
         form = to_mnist_form(picture)
         assert (form == to_mnist_form(255 - picture)).all()
@@ -286,24 +286,23 @@ def test_mnist_form_is_centred_whatever_the_placing(few):
         assert abs(moments["m10"] / moments["m00"] - 14) <= 1
 
 
-def test_the_fast_parser_agrees_with_the_general_one_on_any_damage(few):
-    dice = random.Random(0)
+def test_a_damaged_table_is_read_as_written_or_refused_with_its_row(few):
+    rng = random.Random(0)
     rows = np.c_[few.labels, few.images.reshape(60, -1)][:4].tolist()
     header, body = ",".join(["label", *HEADER]), "\n".join(",".join(map(str, r)) for r in rows)
-
-    def outcome(text):
-        Path("table.csv").write_text(text, newline="")
-        try:
-            part = load_part("table.csv")
-        except inkdigit.InkdigitError as error:
-            return str(error)
-        return part.images.tobytes(), [part.classes[label] for label in part.labels]
-
-    for _ in range(150):
-        at = dice.choice([dice.randrange(len(body)), body.index("\n") + dice.randint(-1, 2)])
-        change = dice.choice(["", "0", "7", "25", "256", "1000", ",", "\n", "\r\n", ";", "-", "x"])
-        text = f"{header}\n{body[:at]}{change}{body[at + dice.randrange(3) :]}\n"
-        assert outcome(text) == outcome(text + ",,,\n")  # Only the general one skips that row.
+    for _ in range(40):
+        at = rng.randrange(len(body))
+        damaged = body[:at] + rng.choice(["", "0", "256", ",", "\n", ";", "x"]) + body[at + 1 :]
+        Path("table.csv").write_text(f"{header}\n{damaged}\n")
+        cells = [line.split(",")[1:] for line in damaged.splitlines()]
+        if all(
+            len(row) == 784 and all(c.isdecimal() and int(c) < 256 for c in row) for row in cells
+        ):
+            expected = load_part(np.array(cells, int))
+            assert (load_part("table.csv").images == expected.images).all()
+        else:
+            with pytest.raises(inkdigit.InkdigitError, match=r"row \d"):
+                load_part("table.csv")
 
 
 def test_the_set_aside_test_is_stratified_and_repeatable(mnist):

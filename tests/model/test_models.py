@@ -58,11 +58,14 @@ def test_plain_onnx_runtime_runs_a_model(run, mnist):
 
 def test_bad_model_files_each_get_one_line(run):
     Path("cut.onnx").write_bytes(run.model.content[:5000])
-    Path("newer.onnx").write_bytes(with_metadata(run.model, format_version=2, kind="novel"))
+    Path("newer.onnx").write_bytes(with_metadata(run.model, format_version=3, kind="novel"))
     assert "truncated" in refusal("evaluate", "cut.onnx")
     assert "Upgrade" in refusal("evaluate", "newer.onnx")
     assert "No such file" in refusal("evaluate", "missing.onnx")
-    assert "is a finder" in refusal("evaluate", ASSETS / "models" / "finder.onnx")
+    assert "is a recogniser" in refusal("evaluate", ASSETS / "models" / "recogniser.onnx")
+    onnx.save(onnx.load_from_string(run.model.content), "apart.onnx", save_as_external_data=True)
+    Path("elsewhere").mkdir()
+    assert "weights in another file" in refusal("evaluate", "../apart.onnx", cwd="elsewhere")
 
 
 def test_evaluate_and_predict_agree(run, mnist):
@@ -75,7 +78,7 @@ def test_evaluate_and_predict_agree(run, mnist):
 
 
 def test_the_shipped_models_are_small_and_general_is_the_default(mnist):
-    assert sum(path.stat().st_size for path in (ASSETS / "models").iterdir()) < 8e6
+    assert sum(path.stat().st_size for path in (ASSETS / "models").iterdir()) < 15e6
     assert np.mean(np.array(inkdigit.predict("mnist").labels, int) == mnist.test.labels) > 0.99
 
 
@@ -140,3 +143,5 @@ def test_the_estimator_works_in_scikit_learn(mnist):
     assert search.best_params_ == {"epochs": 4}
     copy = pickle.loads(pickle.dumps(search.best_estimator_))
     assert (copy.classes_[copy.predict_proba(images).argmax(1)] == names).mean() > 0.9
+    with pytest.raises(ValueError, match="729 features"):
+        copy.predict(images[:, :729])

@@ -1,19 +1,19 @@
-"""What the shipped finder reads. The handwriting is MNIST's test digits, or drawn strokes."""
+"""What the shipped reader reads. The handwriting is MNIST's test digits, or drawn strokes."""
 
 import random
+from pathlib import Path
 
 import cv2
+import matplotlib
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
+from signs import coloured
 from support import SAMPLE, SAMPLE_TEXT, ambiguous, blank, picture_of, strokes, write
 
 import inkdigit
 from inkdigit.model.file import open_model
 from inkdigit.model.graph import with_metadata
-from inkdigit.reading.finder import Finds
-from inkdigit.reading.grouping import group
-from inkdigit.reading.maps import SYMBOLS
 
 SEVEN = [[(0.3, 0.25), (0.7, 0.25), (0.45, 0.8)]]
 
@@ -133,9 +133,6 @@ def printed(text):
 @pytest.mark.parametrize(
     "picture",
     [
-        pytest.param(blank(300, 400), id="white"),
-        pytest.param(blank(1, 1), id="one pixel"),
-        pytest.param(blank(2, 5000), id="a sliver"),
         pytest.param(np.random.default_rng(0).normal(200, 5, (300, 400)), id="grain"),
         pytest.param(printed("Hello there"), id="words"),
         pytest.param(printed("Name and address"), id="more words"),
@@ -148,9 +145,13 @@ def printed(text):
     ],
 )
 def test_what_is_not_a_digit_is_not_read(reader, picture):
-    reading = reader.read(picture)
-    assert reading.text == ""
-    assert reading.status in ("empty", "review")
+    assert reader.read(picture).text == ""
+
+
+@pytest.mark.parametrize("shape", [(300, 400), (1, 1), (2, 20_000)])
+def test_bare_paper_is_empty(reader, shape):
+    grain = np.random.default_rng(0).normal(200, 3, shape)
+    assert [reader.read(paper).status for paper in (blank(*shape), grain)] == ["empty"] * 2
 
 
 def test_show_through_is_not_read(reader):
@@ -188,9 +189,9 @@ def test_an_ambiguous_digit_is_sent_for_review(reader):
 
 
 def test_an_a4_scan_with_2000_small_digits(reader):
-    page, dice, lines = blank(3508, 2480), random.Random(0), []
+    page, rng, lines = blank(3508, 2480), random.Random(0), []
     for row in range(50):
-        lines.append(" ".join(f"{dice.randrange(100_000):05}" for _ in range(8)))
+        lines.append(" ".join(f"{rng.randrange(100_000):05}" for _ in range(8)))
         for column, number in enumerate(lines[-1].split()):
             write(page, number, 100 + 290 * column, 100 + 66 * row, 32, style=row + column)
     assert reader.read(page).text == " / ".join(lines)
@@ -201,20 +202,80 @@ def test_a_users_classifier_names_the_digits(run):
     assert inkdigit.read(picture_of("20.7"), letters).text == "ca.h"
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_grouping_recovers_a_jittered_tilted_table(seed):
-    random = np.random.default_rng(seed)
-    rows, columns, digits = random.integers(1, 7), random.integers(1, 5), random.integers(4, 7)
-    row, column, digit = np.indices((rows, columns, digits)).reshape(3, -1)
-    centres = np.c_[(column * (digits + 2.2) + digit) * 24, row * 55] + random.normal(
-        0, 0.8, (len(row), 2)
+def test_pencil_beside_black_print(reader):
+    page = printed("Amount")
+    pencil = blank(*page.shape)
+    write(pencil, "582", 240, 30, 36)
+    assert reader.read(np.minimum(page, 255 - (255 - pencil) // 3)).text == "582"
+
+
+def test_a_small_number_beside_huge_ones(reader):
+    page = blank(1500, 2000)
+    write(page, "28", 100, 100, 600)
+    write(page, "7305", 1500, 1300, 28)
+    assert reader.read(page).text == "28 / 7305"
+
+
+@pytest.mark.parametrize("with_print", [False, True])
+def test_red_ink_on_green_of_the_same_brightness(reader, with_print):
+    label, ink = printed("Amount" * with_print), blank(100, 420)
+    write(ink, "582", 240, 30, 36)
+    assert (
+        reader.read(coloured((label, (0, 0, 0)), (ink, (240, 60, 60)), paper=(40, 165, 50))).text
+        == "582"
     )
-    angle = random.uniform(-0.25, 0.25)
-    centres = centres @ [[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]]
-    order = random.permutation(len(row))
-    boxes = np.c_[centres - (10, 15), centres + (10, 15)][order].astype(np.float32)  # noqa: RUF005
-    finds = Finds(
-        boxes, np.ones(len(row), np.float32), np.eye(len(SYMBOLS), dtype=np.float32)[row * 0]
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_a_phone_photo_of_a_sheet_on_a_desk(reader, turns):
+    paper = blank(1400, 1000)
+    for row, text in enumerate(("2573 48.6", "3047 -72", "654 3/4")):
+        write(paper, text, 150, 300 + 130 * row, 45, style=row)
+    grain = np.random.default_rng(0).normal(70, 22, (300, 12))
+    desk = (
+        cv2.resize(grain, (2400, 1800), interpolation=cv2.INTER_CUBIC).clip(0, 255).astype(np.uint8)
     )
-    grouped = [[order[run].tolist() for run in line] for line in group(finds)]
-    assert grouped == np.arange(len(row)).reshape(rows, columns, digits).tolist()
+    corners = np.float32(
+        [
+            [(0, 0), (1000, 0), (1000, 1400), (0, 1400)],
+            [(930, 190), (1800, 400), (1650, 1700), (450, 1450)],
+        ]
+    )
+    tilt = cv2.getPerspectiveTransform(*corners)
+    photo = cv2.warpPerspective(
+        paper // 10 * 8 + 20, tilt, (2400, 1800), desk, borderMode=cv2.BORDER_TRANSPARENT
+    )
+    reading = reader.read(np.rot90(photo, turns))
+    assert (reading.text, reading.rotation) == ("2573 48.6 / 3047 -72 / 654 3/4", -90 * turns % 360)
+
+
+def test_prose_gives_its_numbers_and_nothing_else(reader):
+    page, font = blank(300, 1100), Path(matplotlib.get_data_path(), "fonts/ttf/cmmi10.ttf")
+    image = Image.fromarray(page)
+    for row, words in enumerate(("Bills sold so long ago", "Ill logs go to Oslo in")):
+        for index, word in enumerate(words.split()):
+            ImageDraw.Draw(image).text(
+                (30 + 125 * index, 50 + 110 * row), word, 0, ImageFont.truetype(font, 48)
+            )
+    page = np.array(image)
+    write(page, "1958", 760, 165, 36)
+    assert reader.read(page).text == "1958"
+
+
+def test_writing_without_numbers_is_not_empty(reader):
+    reading = reader.read(printed("Name and address"))
+    assert (reading.text, reading.status) == ("", "review")
+
+
+def test_each_number_has_its_own_status(reader):
+    page = np.pad(picture_of("2573 4736"), ((0, 200), (0, 0)), constant_values=255)
+    page[160:260, 40:140] = cv2.resize(ambiguous(), (100, 100), interpolation=cv2.INTER_AREA)
+    reading = reader.read(page)
+    assert [number.status for number in reading.numbers] == ["ok", "ok", "review"]
+    assert reading.status == "review"
+
+
+def test_a_pattern_chooses_among_the_candidates(reader):
+    layout = reader.pipeline.upright(Image.fromarray(ambiguous()))[0].layout
+    frames = reader.pipeline.recogniser.frames(layout.page, layout.lines[0], layout.skew)
+    assert [frames.candidates(pattern)[0].text for pattern in ("[0-5]", "[6-9]")] == ["4", "9"]

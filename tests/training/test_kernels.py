@@ -6,14 +6,15 @@ import random
 import pytest
 import torch
 from torch.nn import functional
-from torch.utils._python_dispatch import TorchDispatchMode
 
 import inkdigit
-from inkdigit.model.layers import BatchNorm, Conv, GlobalAverage, Pool, side_in_use, stages_of
+from inkdigit.model.layers import BatchNorm, Conv, GlobalAverage, Pool, stages_of
 from inkdigit.model.layers import Dropout as DropoutLayer
 from inkdigit.training.classifiers.loop import Trainer
-from inkdigit.training.classifiers.network import Dropout, PixelDense, build_network
+from inkdigit.training.classifiers.network import build_network
 from inkdigit.training.hardware import Hardware
+from inkdigit.training.kernels.cropping import side_in_use
+from inkdigit.training.kernels.dropout import Dropout
 from inkdigit.training.kernels.srelu import SReLU
 from inkdigit.training.kernels.winograd import Conv2d
 
@@ -29,11 +30,11 @@ def assert_same_with_gradients(ours, theirs, inputs):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_winograds_convolution_is_a_convolution(seed):
-    dice = random.Random(seed)
+    rng = random.Random(seed)
     torch.manual_seed(seed)
-    size, padding = dice.choice([3, 3, 4, 5]), dice.randrange(3)
-    layer = Conv2d(dice.choice([48, 61]), dice.choice([50, 64]), size, 1, padding, bias=seed % 2)
-    shape = dice.randint(15, 18), layer.in_channels, dice.randint(7, 15), dice.randint(7, 15)
+    size, padding = rng.choice([3, 3, 4, 5]), rng.randrange(3)
+    layer = Conv2d(rng.choice([48, 61]), rng.choice([50, 64]), size, 1, padding, bias=seed % 2)
+    shape = rng.randint(15, 18), layer.in_channels, rng.randint(7, 15), rng.randint(7, 15)
     images = torch.randn(shape, requires_grad=True)
     ours, theirs = layer(images), functional.conv2d(images, layer.weight, layer.bias, 1, padding)
     assert ours.grad_fn.name() != theirs.grad_fn.name()
@@ -52,24 +53,15 @@ def test_srelu_follows_its_definition(shape):
     assert_same_with_gradients(layer(x), theirs, (x, *layer.parameters()))
 
 
-@pytest.mark.parametrize("inked", [0, 0.02, 1])
-def test_skipping_blank_pixels_changes_nothing(inked):
-    torch.manual_seed(0)
-    layer, pixels = PixelDense(784, 16, bias=True), torch.rand(9, 784)
-    pixels[torch.rand_like(pixels) >= inked] = 0
-    theirs = functional.linear(pixels, layer.weight, layer.bias)
-    assert_same_with_gradients(layer(pixels), theirs, tuple(layer.parameters()))
-
-
-def random_layers(dice):
+def random_layers(rng):
     def conv():
-        stride, padding = dice.choice([1, 1, 2]), dice.choice([0, 0, 1])
-        return Conv(4, dice.randint(2, 5), stride, padding, batch_norm=dice.random() < 0.3)
+        stride, padding = rng.choice([1, 1, 2]), rng.choice([0, 0, 1])
+        return Conv(4, rng.randint(2, 5), stride, padding, batch_norm=rng.random() < 0.3)
 
     others = [Pool(2), Pool(3), BatchNorm(), DropoutLayer(0)]
     while True:
-        chosen = [dice.choice([conv(), dice.choice(others)]) for _ in range(dice.randint(1, 5))]
-        chosen += [GlobalAverage()] * (dice.random() < 0.2)
+        chosen = [rng.choice([conv(), rng.choice(others)]) for _ in range(rng.randint(1, 5))]
+        chosen += [GlobalAverage()] * (rng.random() < 0.2)
         with contextlib.suppress(ValueError):  # A layer larger than its input.
             return chosen, stages_of(chosen, 10)
 
@@ -97,19 +89,31 @@ def test_dropout_drops_its_share_and_keeps_the_mean(rate):
 
 
 @pytest.mark.parametrize("name", ["standard", "cnn-dropout", "column"])
-def test_no_step_asks_for_a_value_which_would_stall_a_gpu(mnist, name):
-    waits, at_each_step = [], []
+def test_no_step_asks_for_a_value_which_would_stall_a_gpu(mnist, name, monkeypatch):
+    """Meta tensors take the branches that a GPU takes, and have no values to ask for."""
 
-    class Watcher(TorchDispatchMode):
-        def __torch_dispatch__(self, operation, types, arguments=(), options=None):
-            if torch.Tag.data_dependent_output in operation.tags:
-                waits.append(operation)
-            return operation(*arguments, **(options or {}))
+    class MetaGenerator(torch.Generator):
+        device = torch.device("meta")
 
+        def __new__(cls, device):
+            return super().__new__(cls)
+
+        def __init__(self, device):
+            pass
+
+    class Enough(Exception):
+        pass
+
+    def on_step(done, total):
+        if done == 3:
+            raise Enough
+
+    monkeypatch.setattr(torch, "Generator", MetaGenerator)
+    monkeypatch.setattr(Hardware, "autocast", lambda self: contextlib.nullcontext())
     recipe = inkdigit.load_recipe(name).changed(adapt_length=False, batch_size=16)
     few = mnist.train.take(list(range(64)))
-    with Watcher():
-        trainer = Trainer(recipe, few, few, 10, Hardware("cpu", "float32", 1))
-        trainer.run_epoch(lambda *_: at_each_step.append(len(waits)))
-    assert at_each_step == [at_each_step[0]] * 4
-    assert len(waits) > at_each_step[0]  # The epoch's scores do ask.
+    trainer = Trainer(recipe, few, few, 10, Hardware("meta", "float32", 1))
+    with pytest.raises(Enough):
+        trainer.run_epoch(on_step)
+    with pytest.raises(RuntimeError, match="meta"):  # An epoch's scores do ask.
+        trainer.run_epoch(lambda done, total: None)

@@ -1,5 +1,7 @@
 import json
+import os
 import resource
+import shutil
 import signal
 import subprocess
 import time
@@ -14,10 +16,10 @@ from support import COMMAND, cli, refusal, weights
 import inkdigit
 from inkdigit.model.layers import Conv, Dense
 from inkdigit.model.recipe import Augmentation, Optimiser, Schedule
-from inkdigit.runtime.cores import available_cores
+from inkdigit.runtime.parallel import available_cores
 from inkdigit.training.classifiers.augment import Augmenter
 from inkdigit.training.classifiers.network import build_network
-from inkdigit.training.optimiser import Stepper
+from inkdigit.training.optimiser import NetworkOptimiser
 
 
 def test_quick_learns_mnist_and_fills_its_folder(run):
@@ -105,7 +107,8 @@ def test_a_failed_write_is_one_line_and_the_run_resumes(small):
         resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
 
     arguments = ("train", "quick", "--data", small, "--epochs", "1", "--out", "full")
-    assert "Cannot write" in refusal(*arguments, preexec_fn=limit_file_size)
+    classes, failure = cli(*arguments, status=1, preexec_fn=limit_file_size).stderr.splitlines()
+    assert ("10 classes" in classes, "Cannot write" in failure) == (True, True)
     assert not list(Path("full").glob("*.partial"))
     assert "Test accuracy" in cli(*arguments, "--resume").stdout
 
@@ -174,14 +177,14 @@ def test_optimisers_agree_with_pytorchs(ours, theirs, options, layers):
     recipe = inkdigit.load_recipe("mlp").changed(layers=layers)
     # These weights lie in memory in orders of their own, which a fused step must respect.
     mine, reference = (build_network(recipe, 3, torch.Generator()).double() for _ in range(2))
-    stepper = Stepper(mine, ours, torch.float32)
+    own = NetworkOptimiser(mine, ours, torch.float32)
     optimiser = theirs(reference.parameters(), lr=ours.rate, **options)
     for step in range(10):
         inputs = torch.rand(8, 1, 28, 28).double()
         optimiser.zero_grad()
         for network in (mine, reference):
             network(inputs).square().mean().backward()
-        stepper.step(step, 1.0)
+        own.step(step, 1.0)
         optimiser.step()
     torch.testing.assert_close(mine.state_dict(), reference.state_dict(), rtol=0, atol=1e-4)
 
@@ -211,8 +214,62 @@ def test_fine_tuning_starts_from_each_members_weights(run, weak_run, small):
     assert str(Path.cwd()) not in json.dumps(tuned.model.metadata.members[0].recipe)
 
 
-@pytest.mark.parametrize(("quota", "most"), [("100000 100000", 1), ("max 100000", 10_000)])
-def test_threads_respect_a_containers_quota(tmp_path, quota, most):
-    unlimited = available_cores(tmp_path)
-    (tmp_path / "cpu.max").write_text(quota)
-    assert available_cores(tmp_path) == min(most, unlimited)
+def test_threads_respect_the_environment(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert available_cores() == 1
+
+
+def test_muon_agrees_with_a_plain_reference():
+    recipe = inkdigit.load_recipe("mlp").changed(
+        layers=[Conv(4, 5, 3), Conv(6), Dense(300), Dense(5)]
+    )
+    mine, reference = (build_network(recipe, 3, torch.Generator()).double() for _ in range(2))
+    muon = NetworkOptimiser(
+        mine, Optimiser("muon", rate=0, muon_rate=0.02, weight_decay=0.1), torch.float64
+    )
+    inner = [weight for weight in reference.parameters() if weight.dim() > 1][1:-1]
+    velocities = [torch.zeros_like(weight) for weight in inner]
+    for step in range(5):
+        inputs = torch.rand(8, 1, 28, 28, generator=torch.Generator().manual_seed(step)).double()
+        mine(inputs).square().mean().backward()
+        muon.step(step, 1.0)
+        gradients = torch.autograd.grad(reference(inputs).square().mean(), inner)
+        for weight, velocity, gradient in zip(inner, velocities, gradients, strict=True):
+            velocity.copy_(0.9 * velocity + gradient)
+            ahead = (gradient + 0.9 * velocity).flatten(1)
+            # Newton-Schulz steps apply one polynomial to every singular value.
+            left, values, right = torch.linalg.svd(
+                ahead / (ahead.norm() + 1e-8), full_matrices=False
+            )
+            for _ in range(3):
+                values = 3.4445 * values - 4.775 * values**3 + 2.0315 * values**5
+            update = (left * values @ right).reshape(weight.shape)
+            weight.data = weight.data * (1 - 0.02 * 0.1) - 0.02 * update
+    torch.testing.assert_close(mine.state_dict(), reference.state_dict())
+
+
+def test_a_run_that_ends_at_chance_is_a_failure(small):
+    wild = inkdigit.load_recipe("mlp").changed(optimiser=Optimiser("sgd", rate=50))
+    with pytest.raises(inkdigit.InkdigitError, match="diverged"):
+        inkdigit.train(wild, data=small, epochs=2)
+
+
+def test_numpys_numbers_are_numbers(small):
+    run = inkdigit.train("mlp", data=small, seed=np.int64(3), epochs=np.arange(2)[1])
+    assert (run.metrics["seed"], len(run.metrics["history"])) == (3, 1)
+
+
+def test_training_names_its_classes_whatever_the_file_is_called(small):
+    name = os.fsdecode(b"caf\xe9.npz")
+    shutil.copy(small, name)
+    for _ in range(2):
+        done = cli("train", "mlp", "--data", name, "--epochs", "1", "--out", "run", "--resume")
+        Path("run/metrics.json").unlink()
+    assert "10 classes: 0, 1, 2" in done.stderr
+
+
+def test_an_ensemble_too_large_to_save_is_refused_at_once():
+    huge = inkdigit.load_recipe("mlp").changed(layers=[Dense(100_000)])
+    with pytest.raises(inkdigit.InkdigitError, match="GB"):
+        inkdigit.train(huge, members=8)
+    assert not list(Path().iterdir())

@@ -91,8 +91,8 @@ def test_upload_correct_reload_and_export(page):
     assert [row["text"] for row in rows] == ["20", "35", "48", "007 / 52", "04.6"]
     assert (rows[-1]["status"], rows[-1]["message"]) == ("ok", "Corrected.")
     assert openpyxl.load_workbook(export(page, "Export xlsx")).active["C6"].value == "04.6"
-    lessons = load_lessons(export(page, "for teaching"))
-    assert [lesson.symbols for lesson in lessons] == ["20", "35", "48", "00752", "04.6"]
+    lessons = load_lessons(export(page, "for teaching"), allow_blanks=False)
+    assert ["".join(lesson.numbers) for lesson in lessons] == ["20", "35", "48", "00752", "04.6"]
 
 
 def test_removing_asks_first_and_a_phone_needs_no_sideways_scrolling(page):

@@ -8,8 +8,7 @@ from pathlib import Path
 import httpx
 import pytest
 from PIL import Image
-from support import SAMPLE, blank, cli, encoded, picture_of, refusal
-from test_sources import FIXTURES, huge_png
+from support import FIXTURES, SAMPLE, blank, cli, encoded, huge_png, picture_of, refusal
 
 from inkdigit.web.guard import MAX_BYTES, MAX_IN_FLIGHT
 from inkdigit.web.work import MAX_PAGES

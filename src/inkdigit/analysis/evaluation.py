@@ -22,6 +22,8 @@ from inkdigit.runtime.reportable import Reportable
 
 @dataclass(frozen=True, repr=False)
 class Evaluation(Scores, Reportable):
+    """A classifier's answers on labelled images, with its scores and its report."""
+
     metrics: dict[str, Any] | None = None  # Those of the run that made the model, if it was given.
 
     def to_html(self) -> str:
@@ -32,6 +34,8 @@ class Evaluation(Scores, Reportable):
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Reportable):
+    """Several classifiers' evaluations on the same images."""
+
     evaluations: list[Evaluation]
 
     @property
@@ -65,12 +69,22 @@ class Comparison(Reportable):
 
 
 def evaluate(model: ModelSource, data: DataSource = MNIST) -> Evaluation:
-    """Score a classifier on a source's test images, or on all of them if it has no test split."""
+    """Score a classifier on a source's test images, or on all of them if it has no test split.
+
+    Args:
+        model: A model file, a run folder or a classifier. It may be another tool's ONNX file.
+        data: Anything that `load_data` takes.
+    """
     return compare([model], data).evaluations[0]
 
 
 def compare(models: Sequence[ModelSource], data: DataSource = MNIST) -> Comparison:
-    """Score several classifiers on the same images."""
+    """Score several classifiers on the same images.
+
+    Args:
+        models: Model files, run folders or classifiers, all with the same classes.
+        data: Anything that `load_data` takes.
+    """
     if isinstance(models, str) or not models:
         raise UsageError("A comparison needs a list of models.")
     classifiers = [load_any_classifier(model) for model in models]

@@ -28,9 +28,12 @@ def _repeats(split: Split) -> Ids:
 
 @dataclass(frozen=True, repr=False)
 class Exploration(Reportable):
+    """A data set's shapes, classes, samples and duplicates."""
+
     dataset: Dataset
     recipe: Recipe
-    ids: Sequence[int]  # Training images to show in place of the first of each class.
+    chosen: Split  # The images to show,
+    example: Split  # and the one to show as numbers and augmented.
 
     @property
     def splits(self) -> dict[str, Split]:
@@ -46,20 +49,19 @@ class Exploration(Reportable):
         return np.flatnonzero(np.isin(self.dataset.test.hashes, self.dataset.train.hashes))
 
     def samples(self) -> Gallery:
-        train = self.dataset.train
-        each_class = galleries.some_of_each(train.labels, np.arange(len(train)), SAMPLES)
-        ids = np.array(self.ids) if self.ids else each_class
-        return galleries.labelled(train, self.dataset.classes, ids, MOST_SHOWN)
-
-    @property
-    def example(self) -> int:
-        return self.ids[0] if self.ids else 0
+        return galleries.labelled(
+            self.chosen, self.dataset.classes, np.arange(len(self.chosen)), MOST_SHOWN
+        )
 
     def augmented(self, count: int = 19) -> Gallery:
-        """The example digit, then what the recipe's augmentation makes of it."""
+        """The example digit, then what the recipe's augmentation makes of it.
+
+        Args:
+            count: How many distorted copies to make.
+        """
         with needs_extra("train", "Showing augmentation"):
             from inkdigit.training.classifiers.augment import variations
-        image = self.dataset.train.images[self.example]
+        image = self.example.images[0]
         images = np.concatenate([image[None], variations(image, self.recipe.augmentation, count)])
         return Gallery(images, ["original", *[""] * count], len(images))
 
@@ -93,8 +95,33 @@ def explore(
     recipe: StrPath | AnyRecipe = "standard",
     ids: Sequence[int] = (),
 ) -> Exploration:
-    """Describe a data set. `ids` picks training images to show, counting from 0."""
+    """Describe a data set.
+
+    Args:
+        data: Anything that `load_data` takes.
+        test: Test images, in place of the data's own.
+        recipe: The recipe whose augmentation the report shows.
+        ids: Images to show in place of the first of each class, by their rows from 0.
+    """
     network, dataset = load_recipe(recipe).networks()[0], load_data(data, test)
-    if wrong := [id for id in ids if not 0 <= id < len(dataset.train)]:
-        raise UsageError(f"There is no id {wrong[0]}. Use 0 to {len(dataset.train) - 1}.")
-    return Exploration(dataset, network, list(ids))
+    train = dataset.train
+    if not ids:
+        each_class = galleries.some_of_each(train.labels, np.arange(len(train)), SAMPLES)
+        return Exploration(dataset, network, train.take(each_class), train.take(slice(1)))
+    rows = _by_row(dataset)
+    if wrong := [id for id in ids if not 0 <= id < len(rows)]:
+        raise UsageError(f"There is no id {wrong[0]}. Use 0 to {len(rows) - 1}.")
+    chosen = rows.take(np.array(ids))
+    return Exploration(dataset, network, chosen, chosen.take(slice(1)))
+
+
+def _by_row(dataset: Dataset) -> Split:
+    """The training images, with those that were set aside from them back in their rows."""
+    parts = dataset.train, dataset.test
+    ids = np.concatenate([part.ids for part in parts])
+    if ids.dtype.kind != "i" or len(np.unique(ids)) < len(ids):
+        return dataset.train
+    whole = Split(
+        np.concatenate([p.images for p in parts]), np.concatenate([p.labels for p in parts]), ids
+    )
+    return whole.take(ids.argsort())

@@ -52,7 +52,11 @@ def _name_classes(axis: Any, classes: Sequence[str]) -> None:
 
 
 def learning_curves(metrics: Mapping[str, Any]) -> Figure:
-    """Loss and accuracy from a run's metrics. A ring marks the epoch that was kept."""
+    """Loss and accuracy from a run's metrics. A ring marks the epoch that was kept.
+
+    Args:
+        metrics: A run's `metrics`.
+    """
     figure, panels = _panels(2)
     networks = metrics["members"] or [metrics]
     for axes, measure in zip(panels, ("loss", "accuracy"), strict=True):
@@ -82,7 +86,12 @@ def _training_points(
 
 
 def confusion_matrix(scores: Scores, shares: bool = False) -> Figure:
-    """Counts, or percentages of each true class."""
+    """How often each class is taken for each other.
+
+    Args:
+        scores: What `evaluate` gave.
+        shares: Show percentages of each true class in place of counts.
+    """
     counts = scores.confusion
     values = 100 * counts / np.maximum(counts.sum(1, keepdims=True), 1) if shares else counts
     figure = Figure(figsize=(4.8, 4.7))
@@ -104,7 +113,11 @@ def confusion_matrix(scores: Scores, shares: bool = False) -> Figure:
 
 
 def calibration(scores: Scores) -> Figure:
-    """Accuracy against confidence, and the errors left as the least sure images are set aside."""
+    """Accuracy against confidence, and the errors left as the least sure images are set aside.
+
+    Args:
+        scores: What `evaluate` gave.
+    """
     figure, (reliability, left) = _panels(2)
     images, confidence, accuracy = scores.calibration_bins
     reliability.plot((0, 1), (0, 1), "--", color=GREY, linewidth=1)
@@ -121,7 +134,12 @@ def calibration(scores: Scores) -> Figure:
 
 
 def network_diagram(recipe: Recipe, classes: int = 10) -> Figure:
-    """A row for each layer. Its bar grows with the logarithm of the layer's output."""
+    """A row for each layer. Its bar grows with the logarithm of the layer's output.
+
+    Args:
+        recipe: A recipe for one network.
+        classes: How many classes its last layer has.
+    """
     stages = recipe.stages(classes)
     rows = [("input", "28x28x1", 784, 0)]
     rows += [(s.label, s.shape, math.prod(s.output), s.parameters) for s in stages]
@@ -141,6 +159,12 @@ def network_diagram(recipe: Recipe, classes: int = 10) -> Figure:
 
 
 def gallery(digits: Gallery, columns: int = 10) -> Figure:
+    """Digits in a grid, with their captions.
+
+    Args:
+        digits: What `galleries.answers` or an exploration gave.
+        columns: How many stand in a row.
+    """
     lines = max((caption.count("\n") + 1 for caption in digits.captions), default=1)
     rows, tall = max(1, math.ceil(len(digits.images) / columns)), 1.15 + 0.17 * lines
     figure = Figure(figsize=(1.15 * columns, tall * rows))
@@ -155,11 +179,21 @@ def gallery(digits: Gallery, columns: int = 10) -> Figure:
 
 
 def mistakes(scores: Scores, limit: int = 40) -> Figure:
-    """The most confident mistakes."""
+    """The most confident mistakes.
+
+    Args:
+        scores: What `evaluate` gave.
+        limit: The most to show.
+    """
     return gallery(galleries.answers(scores, scores.mistakes, limit))
 
 
 def class_counts(dataset: Dataset) -> Figure:
+    """How many training and test images each class has.
+
+    Args:
+        dataset: What `load_data` gave.
+    """
     figure, (axes,) = _panels(1)
     places = np.arange(len(dataset.classes))
     bars = ((dataset.train, "training", -0.2, BLUE), (dataset.test, "test", 0.2, ORANGE))
@@ -173,7 +207,11 @@ def class_counts(dataset: Dataset) -> Figure:
 
 
 def pixel_matrix(image: Images) -> Figure:
-    """One 28x28 digit as the numbers that a network sees."""
+    """One 28x28 digit as the numbers that a network sees.
+
+    Args:
+        image: uint8 [28, 28].
+    """
     figure = Figure(figsize=(7.5, 7.5))
     axes = figure.add_axes((0, 0, 1, 1))
     axes.imshow(image, cmap="gray", vmin=0, vmax=255, interpolation="none")

@@ -17,23 +17,29 @@ class Gallery:
 
 
 def answers(scores: Scores, ids: Ids, limit: int) -> Gallery:
-    """True and predicted class, with the probability of each."""
-    captions = []
+    """Digits with their true and predicted classes, and the probability of each.
+
+    Args:
+        scores: What `evaluate` gave.
+        ids: Positions among the scored images, such as `scores.mistakes`.
+        limit: The most to show.
+    """
+    captions, own = [], scores.split.ids
     for id in ids[:limit].tolist():
         true, said = scores.classes[scores.split.labels[id]], scores.classes[scores.predicted[id]]
         chances = f"{said}: {scores.confidence[id]:.0%}"
         if not scores.right[id]:
             chances = f"{true}: {scores.true_chance[id]:.0%}\n{chances}"
-        captions.append(f"{true} → {said}\n{chances}\nid {id}")
+        captions.append(f"{true} → {said}\n{chances}\nid {own[id]}")
     return Gallery(scores.split.images[ids[:limit]], captions, len(ids))
 
 
 def side_by_side(named: dict[str, Scores], ids: Ids, limit: int) -> Gallery:
     """What each of several models says of the same images."""
     first = next(iter(named.values()))
-    captions = []
+    captions, own = [], first.split.ids
     for id in ids[:limit].tolist():
-        lines = [f"{first.classes[first.split.labels[id]]} (id {id})"]
+        lines = [f"{first.classes[first.split.labels[id]]} (id {own[id]})"]
         for name, scores in named.items():
             lines.append(
                 f"{name}: {scores.classes[scores.predicted[id]]}, {scores.confidence[id]:.0%}"
@@ -43,7 +49,8 @@ def side_by_side(named: dict[str, Scores], ids: Ids, limit: int) -> Gallery:
 
 
 def labelled(split: Split, classes: Sequence[str], ids: Ids, limit: int) -> Gallery:
-    captions = [f"{classes[split.labels[id]]}\nid {id}" for id in ids[:limit].tolist()]
+    own = split.ids
+    captions = [f"{classes[split.labels[id]]}\nid {own[id]}" for id in ids[:limit].tolist()]
     return Gallery(split.images[ids[:limit]], captions, len(ids))
 
 

@@ -2,18 +2,21 @@
 
 import io
 import itertools
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
+from inkdigit.batch.earlier import Row
+from inkdigit.batch.sources import Source, is_path
 from inkdigit.pictures.flatten import flattened
 from inkdigit.reading.results import Reading
-from inkdigit.reading.transcribe import OK_CONFIDENCE
 from inkdigit.runtime.files import StrPath, write_file
 
 SURE_COLOUR, DOUBTFUL_COLOUR = "#0b7a3e", "#c2410c"
+SPELLED_FRACTIONS = str.maketrans({"½": " 1/2", "¼": " 1/4", "¾": " 3/4"})  # The font has none.
 SHORTEST_SIDE, LONGEST_SIDE = 200, 3600  # Copies are scaled into this range, for legible labels.
 
 
@@ -28,32 +31,33 @@ def annotated(picture: Image.Image, reading: Reading) -> bytes:
         height = right - left if reading.rotation % 180 else bottom - top
         font_size = round(min(48, max(12, 0.4 * height)))
         font, pad = ImageFont.load_default(font_size), font_size // 4
-        colour = SURE_COLOUR if number.confidence >= OK_CONFIDENCE else DOUBTFUL_COLOUR
+        text = number.text.translate(SPELLED_FRACTIONS)
+        colour = SURE_COLOUR if number.status == "ok" else DOUBTFUL_COLOUR
         draw.rectangle((left - pad, top - pad, right + pad, bottom + pad), None, colour, pad // 2)
         x, y = max(0, left - pad), max(0, top - 2 * pad - font_size)
-        draw.rectangle(
-            (x, y, x + font.getlength(number.text) + 2 * pad, y + font_size + pad), colour
-        )
-        draw.text((x + pad, y + (font_size + pad) / 2), number.text, "white", font, "lm")
+        draw.rectangle((x, y, x + font.getlength(text) + 2 * pad, y + font_size + pad), colour)
+        draw.text((x + pad, y + (font_size + pad) / 2), text, "white", font, "lm")
     buffer = io.BytesIO()
     copy.save(buffer, "png", compress_level=1)
     return buffer.getvalue()
 
 
 class AnnotationFolder:
-    """Gives each copy a name of its own, and never that of an input."""
+    """Gives each copy a name of its own: never an input's, or that of an earlier row's copy."""
 
-    def __init__(self, folder: StrPath, inputs: Iterable[StrPath]) -> None:
+    def __init__(self, folder: StrPath, inputs: Iterable[Source], rows: Iterable[Row]) -> None:
         self.folder = Path(folder)
-        self.taken = {_identity(Path(path)) for path in inputs}
+        self.taken = {_identity(path) for path in inputs if is_path(path)}
         self.counts: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(1))
+        for row in rows:
+            if row.status != "error":
+                self._reserve(row.file, row.page)
 
     def save(self, copy: bytes, reading: Reading) -> None:
-        write_file(self.reserve(reading), copy)
+        write_file(self._reserve(reading.file, reading.page), copy)
 
-    def reserve(self, reading: Reading) -> Path:
-        stem = Path(reading.file).stem[:50] or "picture"
-        stem += f"-page-{reading.page}" if reading.page > 1 else ""
+    def _reserve(self, file: str, page: int) -> Path:
+        stem = (Path(file).stem[:50] or "picture") + (f"-page-{page}" if page > 1 else "")
         endings = (f"-{count}" if count > 1 else "" for count in self.counts[stem])
         paths = (self.folder / f"{stem}{ending}.annotated.png" for ending in endings)
         path = next(path for path in paths if _identity(path) not in self.taken)
@@ -61,5 +65,5 @@ class AnnotationFolder:
         return path
 
 
-def _identity(path: Path) -> str:
-    return str(path.resolve()).casefold()  # Many disks ignore letter case.
+def _identity(path: StrPath) -> str:
+    return os.path.realpath(path).casefold()  # Many disks ignore letter case.

@@ -1,82 +1,95 @@
-"""Keep readings as they arrive, so that a long job can carry on after an interruption."""
+"""Keep readings as they arrive, so that a long task can carry on after an interruption."""
 
 import itertools
-import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import msgspec
 
-from inkdigit.batch.sources import name_in_table, pages_of
-from inkdigit.batch.writers import stored_readings
+from inkdigit.batch.ledger import Receipt
 from inkdigit.reading.results import Reading
 from inkdigit.runtime.errors import InkdigitError
-from inkdigit.runtime.escaping import as_file_name
-from inkdigit.runtime.files import PARTIAL_SUFFIX, atomic_path, check_output, writing
+from inkdigit.runtime.files import PARTIAL_SUFFIX, write_file, writing
+from inkdigit.runtime.outputs import Kind, check_output, start_of
 
-DECODER = msgspec.json.Decoder(Reading)
+JOURNAL = Kind(
+    "the journal of an unfinished reading", lambda path: start_of(path).startswith(b'{"models":')
+)
+
+
+class Finished(NamedTuple):
+    receipt: Receipt
+    start: int  # The byte at which its readings begin,
+    count: int  # type: ignore[assignment]  # and how many there are.
 
 
 class Journal:
-    """A line that identifies the models, and then a JSON line for each reading."""
+    """JSON lines: one that identifies the models, then each input's readings and receipt."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self.file = file
+        self.finished: list[Finished] = []
+        self.start, self.count = file.tell(), 0
+        for line in iter(file.readline, b""):
+            if not line.endswith(b"\n"):
+                break
+            if line.startswith(b'{"input":'):
+                self._note(msgspec.json.decode(line, type=Receipt))
+            else:
+                self.count += 1
+        self.count = 0
+        file.truncate(self.start)  # Whatever follows belongs to an input that was cut short.
 
     def add(self, reading: Reading) -> None:
         self.file.write(_line(reading))
+        self.count += 1
+
+    def finish(self, receipt: Receipt) -> Finished:
+        self.file.write(_line(receipt))
         self.file.flush()
+        self._note(receipt)
+        return self.finished[-1]
 
-    def __iter__(self) -> Iterator[Reading]:
-        self.file.seek(0)
-        return map(DECODER.decode, itertools.islice(self.file, 1, None))
+    def _note(self, receipt: Receipt) -> None:
+        self.finished.append(Finished(receipt, self.start, self.count))
+        self.start, self.count = self.file.tell(), 0
 
-    def drop_unfinished(self, inputs: Sequence[str]) -> None:
-        """Cut off a line that was being written, and a document whose later pages are missing."""
-        self.file.seek(0)
-        start = end = len(self.file.readline())
-        last = None
-        for line in self.file:
-            try:
-                last = DECODER.decode(line[: line.rfind(b"\n") + 1])
-            except msgspec.MsgspecError:
-                break
-            start, end = end if last.page == 1 else start, end + len(line)
-        if last is not None:
-            name = as_file_name(last.file)
-            source = next((each for each in inputs if name_in_table(each) == name), None)
-            if source is not None and sum(1 for _ in pages_of(source, False)) > last.page:
-                end = start
-        self.file.truncate(end)
+    def readings(self, finished: Finished) -> Iterator[Reading]:
+        self.file.seek(finished.start)
+        lines = itertools.islice(iter(self.file.readline, b""), finished.count)
+        return (msgspec.json.decode(line, type=Reading) for line in lines)
 
 
 @contextmanager
-def journal_for(
-    out: Path, format: str, models: str, inputs: Sequence[str], resume: bool
-) -> Iterator[Journal]:
+def journal_for(out: Path, models: str, resume: bool) -> Iterator[Journal]:
     """The journal beside `out`. It is removed once the block has ended well."""
     path, header = out.with_name(out.name + PARTIAL_SUFFIX), _line({"models": models})
-    check_output(path, inputs)
+    check_output(path, JOURNAL)
     if not (resume and path.exists()):
-        earlier: Iterable[Reading] = stored_readings(out, format) if resume and out.exists() else ()
-        with atomic_path(path) as scratch, scratch.open("wb") as file:
-            file.writelines(itertools.chain([header], map(_line, earlier)))
-    with writing(out), path.open("ab+") as file:
-        file.seek(0)
-        if file.readline() != header:
-            raise InkdigitError(
-                f"{path} was read with another model. Give that one, or leave out --resume."
-            )
-        journal = Journal(file)
-        journal.drop_unfinished(inputs)
-        try:
-            yield journal
-        finally:
-            if file.seek(0, os.SEEK_END) == len(header):  # There is nothing to carry on from.
-                path.unlink(missing_ok=True)
-    path.unlink(missing_ok=True)
+        write_file(path, header, like=out)
+    worth_keeping = True
+    try:
+        with writing(out), path.open("ab+") as file:
+            file.seek(0)
+            if file.readline() != header:
+                raise InkdigitError(
+                    f"{path} was read with another model. Give that one, or delete the file."
+                )
+            journal = Journal(file)
+            try:
+                yield journal
+            finally:
+                worth_keeping = bool(journal.finished)
+        worth_keeping = False
+    except msgspec.MsgspecError as error:
+        raise InkdigitError(
+            f"{path} is damaged. Delete it, and its files are read again."
+        ) from error
+    finally:
+        if not worth_keeping:
+            path.unlink(missing_ok=True)
 
 
 def _line(value: object) -> bytes:

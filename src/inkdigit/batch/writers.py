@@ -2,25 +2,29 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TextIO
 
 import msgspec
 from msgspec.structs import replace
 
+from inkdigit.pictures.decoding import is_picture_name
 from inkdigit.reading.results import Reading
-from inkdigit.runtime.errors import InkdigitError, LimitError, UsageError
+from inkdigit.runtime.errors import LimitError, UsageError
 from inkdigit.runtime.escaping import as_file_name, as_text, printable
 from inkdigit.runtime.files import StrPath, text_output, write_file
 
 FORMATS = ("text", "csv", "jsonl", "xlsx")
 COLUMNS = ("file", "page", "text", "confidence", "status", "message")
+SHEET = "readings"
 
 
 def choose_format(format: str | None, out: StrPath | None) -> str:
     """The format that was asked for, or else the one that the file's name suggests."""
     suffix = "" if out is None else Path(out).suffix[1:].lower()
+    if out is not None and is_picture_name(Path(out).name):
+        raise UsageError(f"{out} is a picture's name. --out takes a table; --annotate draws.")
     if format is None and suffix in ("json", "xls", "tsv", "ods"):
         raise UsageError(f"There is no {suffix} output. Use one of: {', '.join(FORMATS)}.")
     chosen = (format or (suffix if suffix in FORMATS else "text")).lower()
@@ -31,50 +35,29 @@ def choose_format(format: str | None, out: StrPath | None) -> str:
     return chosen
 
 
-def write_readings(
-    readings: Iterable[Reading], out: StrPath | None = None, format: str | None = None
-) -> None:
+def write_any(readings: Iterable[Reading], out: StrPath | None, format: str) -> None:
     """Write to `out`, or to standard output if it is None."""
-    format = choose_format(format, out)
     if format == "xlsx" and out is not None:
         write_file(out, spreadsheet(readings))
         return
-    with text_output(out) as file:
+    with text_output(out, for_spreadsheets=format == "csv") as file:
         write_text(readings, file, format)
 
 
 def write_text(readings: Iterable[Reading], file: TextIO, format: str) -> None:
-    table = csv.writer(file, lineterminator="\n")
+    table = csv.DictWriter(file, COLUMNS, lineterminator="\n")
     if format == "csv":
-        table.writerow(COLUMNS)
+        table.writeheader()
     for reading in readings:
         if format == "csv":
-            table.writerow(_csv_row(reading))
-        elif format == "jsonl":
-            print(msgspec.json.encode(reading).decode(), file=file)
+            table.writerow(csv_cells(reading))
         else:
-            print(text_line(reading), file=file)
+            print(json_line(reading) if format == "jsonl" else text_line(reading), file=file)
         file.flush()
 
 
-def stored_readings(path: Path, format: str) -> Iterator[Reading]:
-    """The readings in an earlier output, which may have been cut short in mid-line."""
-    if format not in ("csv", "jsonl"):
-        return
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            lines = (line for line in file if line.endswith("\n") and line.strip())
-            if format == "jsonl":
-                yield from (msgspec.json.decode(line, type=Reading) for line in lines)
-                return
-            rows = csv.DictReader(lines, restkey="")
-            if rows.fieldnames is not None and tuple(rows.fieldnames) != COLUMNS:
-                raise ValueError(f"the header is not {','.join(COLUMNS)}")
-            yield from (msgspec.convert(row, Reading, strict=False) for row in rows)
-    except (ValueError, csv.Error, msgspec.MsgspecError) as error:
-        raise InkdigitError(
-            f"{path} is not as `read` wrote it ({error}). Choose another --out."
-        ) from error
+def json_line(reading: Reading) -> str:
+    return msgspec.json.encode(reading).decode()
 
 
 def label(reading: Reading) -> str:
@@ -86,14 +69,14 @@ def text_line(reading: Reading) -> str:
     return printable(f"{label(reading)}: {reading.text}".rstrip() + status)
 
 
-def _csv_row(reading: Reading) -> list[object]:
+def csv_cells(reading: Reading) -> dict[str, object]:
     row = replace(
         reading,
         file=as_file_name(reading.file),
         text=as_text(reading.text),
         message=as_text(reading.message),
     )
-    return [getattr(row, column) for column in COLUMNS]
+    return {column: getattr(row, column) for column in COLUMNS}
 
 
 def spreadsheet(readings: Iterable[Reading]) -> bytes:
@@ -101,8 +84,9 @@ def spreadsheet(readings: Iterable[Reading]) -> bytes:
     import xlsxwriter
 
     buffer = io.BytesIO()
-    with xlsxwriter.Workbook(buffer, {"constant_memory": True}) as book:
-        sheet, text_cell = book.add_worksheet("readings"), book.add_format({"num_format": "@"})
+    # In memory, because a failed temporary file would end in XlsxWriter's own tracebacks.
+    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
+        sheet, text_cell = book.add_worksheet(SHEET), book.add_format({"num_format": "@"})
         for column, width in enumerate((36, 6, 40, 11, 8, 50)):
             sheet.set_column(column, column, width)
         sheet.freeze_panes(1, 0)

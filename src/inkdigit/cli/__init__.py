@@ -36,7 +36,8 @@ for command in (
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name in any script must not stop the output.
-        sys.stdout.reconfigure(errors="backslashreplace")
+        encoding = None if sys.stdout.isatty() else "utf-8"  # Windows would choose a code page.
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         app(prog_name="inkdigit")
     except (InkdigitError, OSError) as error:

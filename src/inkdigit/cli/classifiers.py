@@ -6,10 +6,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 import inkdigit
-from inkdigit.cli.options import DATA_HELP, MODELS_HELP, AsJson, Report, Test, files_of
+from inkdigit.cli.options import DATA_HELP, MODELS_HELP, AsJson, Report, Test
 from inkdigit.cli.output import print_json, print_table
-from inkdigit.runtime.files import check_output
+from inkdigit.runtime.outputs import check_output
 from inkdigit.runtime.progress import say
+from inkdigit.runtime.reportable import REPORT
 
 
 def explore(
@@ -17,12 +18,13 @@ def explore(
     test: Test = None,
     recipe: Annotated[str, Option(help="Whose augmentation the report shows.")] = "standard",
     ids: Annotated[
-        list[int] | None, Option("--id", help="A training image to show, from 0. Repeat for more.")
+        list[int] | None,
+        Option("--id", help="An image to show, by its row from 0. Repeat for more."),
     ] = None,
     report: Report = None,
 ) -> None:
     """Describe a data set: its shapes, classes and duplicates."""
-    check_output(report, files_of([data, test, recipe]))
+    check_output(report, REPORT)
     found = inkdigit.explore(data, test=test, recipe=recipe, ids=ids or ())
     say(*found.dataset.notes)
     splits = found.summary()
@@ -51,7 +53,7 @@ def evaluate(
     report: Report = None,
 ) -> None:
     """Score classifiers on labelled images, and compare them."""
-    check_output(report, files_of([data, *models]))
+    check_output(report, REPORT)
     comparison = inkdigit.compare(models, data)
     say(*comparison.notes)
     if as_json:
@@ -91,7 +93,6 @@ def predict(
     ] = False,
 ) -> None:
     """Name each image of a data set, as CSV."""
-    check_output(out, files_of([data, model]))
     predictions = inkdigit.predict(data, model)
     say(*predictions.notes)
     predictions.to_csv(out, probabilities=probabilities)

@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -13,11 +12,3 @@ AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Cluster = Annotated[str | None, Option(help="A Dask scheduler, such as tcp://HOST:8786.")]
 Report = Annotated[Path | None, Option(help="Also write an HTML report to this file.")]
 Test = Annotated[str | None, Option(help="Test images, in place of the data's own.")]
-
-
-def files_of(sources: Iterable[Path | str | None]) -> Iterator[Path]:
-    """The files behind models and data sets, which no output may replace."""
-    for path in (Path(source) for source in sources if source is not None):
-        yield path
-        for pattern in ("model.onnx", "metrics.json", "*.toml", "labels.csv", "*ubyte*"):
-            yield from path.glob(pattern)

@@ -6,12 +6,11 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 import inkdigit
-from inkdigit.cli.options import DATA_HELP, MODELS_HELP, AsJson, Cluster, Test, files_of
+from inkdigit.cli.options import DATA_HELP, MODELS_HELP, AsJson, Cluster, Test
 from inkdigit.cli.output import print_json, print_table
-from inkdigit.runtime.files import check_output
 from inkdigit.runtime.progress import say
 
-Device = Annotated[str, Option(help="auto, cpu, cuda or mps.")]
+Device = Annotated[str, Option(help="Where to train: auto, cpu, cuda or mps.")]
 
 
 def train(
@@ -27,7 +26,7 @@ def train(
     start_from: Annotated[str | None, Option(help="Fine-tune this model, or `general`.")] = None,
     resume: Annotated[bool, Option("--resume", help="Finish an interrupted run.")] = False,
     device: Device = "auto",
-    precision: Annotated[str, Option(help="auto, bfloat16 or float32.")] = "auto",
+    precision: Annotated[str, Option(help="The arithmetic: auto, bfloat16 or float32.")] = "auto",
     cluster: Cluster = None,
 ) -> None:
     """Train a classifier and write a run folder with a report."""
@@ -86,7 +85,6 @@ def ensemble(
     out: Annotated[Path, Option(help="The model file to write.")],
 ) -> None:
     """Average classifiers into one model file."""
-    check_output(out, files_of(models))
     inkdigit.ensemble(models, out)
     say(f"Wrote {out}, the mean of {len(models)} models.")
 
@@ -95,17 +93,26 @@ def teach(
     labels: Annotated[
         Path, Argument(help="A labels.csv of file,text, or a zip or folder with one.")
     ],
-    out: Annotated[Path, Option(help="The finder to write, for `read --model`.")],
-    start_from: Annotated[Path | None, Option(help="A finder that was taught before.")] = None,
-    steps: Annotated[int | None, Option(min=1, help="By default, more for more pictures.")] = None,
+    out: Annotated[Path, Option(help="The model to write, for `read --model`.")],
+    start_from: Annotated[Path | None, Option(help="A model that was taught before.")] = None,
+    steps: Annotated[
+        int | None, Option(min=1, help="How long to train. By default, longer for more pictures.")
+    ] = None,
+    allow_blanks: Annotated[
+        bool, Option("--allow-blanks", help="Learn from blank texts, however many.")
+    ] = False,
     device: Device = "auto",
 ) -> None:
     """Adapt the reader to your own pictures, from their texts alone."""
-    taught = inkdigit.teach(labels, out, start_from=start_from, steps=steps, device=device)
+    taught = inkdigit.teach(
+        labels, out, start_from=start_from, steps=steps, allow_blanks=allow_blanks, device=device
+    )
     print(
         f"Read exactly, of {taught.set_aside} pictures set aside: "
         f"{taught.before:.1%} before, {taught.after:.1%} after."
     )
+    if taught.blank:
+        say(f"{taught.blank:,} texts were blank, and taught it that their pictures hold no number.")
     if taught.unused:
         examples = ", ".join(taught.unused[:5])
         say(f"{len(taught.unused)} pictures did not match their texts, so went unused: {examples}")

@@ -4,19 +4,25 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from inkdigit.datasets.dataset import Images, Labels, Split, in_natural_order
+from inkdigit.datasets.dataset import Images, Labels, Split
+from inkdigit.datasets.names import Side, class_name
 from inkdigit.pictures.ink import FORMING_SECONDS, lightness_of_ink, to_mnist_form
 from inkdigit.runtime.errors import InkdigitError, LimitError
-from inkdigit.runtime.parallel import blocks, chatty_map
+from inkdigit.runtime.ordering import in_natural_order
+from inkdigit.runtime.parallel import blocks, process_map
 
 MAX_CLASSES = 4000
 SAMPLE = 500  # Images that decide whether a set is in MNIST form.
+SMALLEST_PICTURE, MOST_ROWS = (
+    16,
+    4096,
+)  # Rows of an array that may be one picture; rows that decide.
 LUMA = (0.299, 0.587, 0.114)
 
 
@@ -29,20 +35,24 @@ class Part:
     classes: tuple[str, ...] = ()
     files: Sequence[str] = ()
     notes: tuple[str, ...] = ()
+    rows: NDArray[np.intp] | None = (
+        None  # Its images' positions in the source, if it has only some.
+    )
+    keys: Sequence[str] = ()  # A table's own column of ids.
 
     def labelled(self, name: str) -> Split:
         if self.labels is None:
             raise InkdigitError(f"{name} has no labels. Use it with `predict`, or add them.")
-        return Split(self.images, self.labels)
+        return Split(self.images, self.labels, np.array(self.files) if self.files else self.rows)
 
 
 # A source with one part calls it `train`. Parts load when called, so an unused one costs nothing.
-Parts = dict[Literal["train", "test"], Callable[[], Part]]
+Parts = dict[Side, Callable[[], Part]]
 
 
 def part_of(images: Any, labels: Any, name: str, class_names: Sequence[str] = ()) -> Part:
     stored = np.asarray(images)
-    pixels = as_pixels(stored, name)
+    pixels = as_pixels(stored, name, may_be_one=labels is None)
     if not len(pixels):
         raise InkdigitError(f"{name} holds no images.")
     formed = in_mnist_form(pixels)
@@ -60,13 +70,13 @@ def part_of(images: Any, labels: Any, name: str, class_names: Sequence[str] = ()
     return Part(formed, codes, classes, notes=tuple(notes))
 
 
-def as_pixels(array: NDArray[Any], name: str) -> NDArray[np.uint8]:
+def as_pixels(array: NDArray[Any], name: str, may_be_one: bool = True) -> NDArray[np.uint8]:
     """uint8 [N, height, width], from images that are flat or not, grey or RGB, 0..255 or 0..1."""
     if array.dtype.kind not in "biuf":
         raise InkdigitError(
             f"{name}: the images are {array.dtype}. Give numbers, all of one shape."
         )
-    shaped = _shaped(array)
+    shaped = _shaped(array[None] if may_be_one and _is_one_picture(array) else array)
     if shaped is None:
         raise InkdigitError(
             f"{name}: the shape is {list(array.shape)}. Give images as [N, height, width]."
@@ -84,6 +94,23 @@ def as_pixels(array: NDArray[Any], name: str) -> NDArray[np.uint8]:
         values = shaped[block] @ np.array(LUMA) if shaped.ndim == 4 else shaped[block]
         pixels[block] = np.rint(values * np.float32(255 if high <= 1.001 else 1))
     return pixels
+
+
+def _is_one_picture(array: NDArray[Any]) -> bool:
+    """Whether rows of numbers are a picture, rather than a flattened square image each."""
+    if array.ndim == 3 and array.shape[2] == 3:
+        return True
+    if array.ndim != 2 or len(array) < SMALLEST_PICTURE or array.shape[1] == 784:
+        return False
+    side, top = math.isqrt(array.shape[1]), array[:MOST_ROWS].astype(np.float32)
+    if side**2 != array.shape[1]:
+        return bool(1 / 2 < len(array) / array.shape[1] < 2)
+    # In a picture, each row is like the next. In a flat image, a pixel is like the one below.
+    to_next_row, to_pixel_below = (
+        np.abs(np.diff(top, axis=0)),
+        np.abs(top[:, side:] - top[:, :-side]),
+    )
+    return bool(0 < to_next_row.mean() < 0.5 * to_pixel_below.mean())
 
 
 def _shaped(array: NDArray[Any]) -> NDArray[Any] | None:
@@ -125,10 +152,12 @@ def coded(
     distinct, codes = np.unique(values, return_inverse=True)
     if len(distinct) > MAX_CLASSES:
         raise LimitError(f"{name} has {len(distinct):,} classes. The limit is {MAX_CLASSES:,}.")
-    names = [str(value).strip() for value in distinct.astype(str)]
+    names = [class_name(str(value)) for value in distinct.astype(str)]
     if class_names and values.dtype.kind in "iu":
         _require((values >= 0) & (values < len(class_names)), name, "is missing from the classes")
-        names = [str(class_names[value]) for value in distinct]
+        names = [
+            class_name(str(class_names[value])) or str(class_names[value]) for value in distinct
+        ]
     _require(np.array([bool(each) for each in names])[codes], name, "is missing")
     classes = in_natural_order(set(names))
     positions = {each: index for index, each in enumerate(classes)}
@@ -153,7 +182,7 @@ def in_mnist_form(images: NDArray[np.uint8]) -> Images:
     votes = [lightness_of_ink(image) > 0 for image in images[:: len(images) // SAMPLE + 1]]
     mostly_light = bool(np.mean(votes) > 0.5)
     parts = (images[block] for block in blocks(len(images), 256))
-    formed = chatty_map(partial(_formed, mostly_light), parts, len(images) * FORMING_SECONDS)
+    formed = process_map(partial(_formed, mostly_light), parts, len(images) * FORMING_SECONDS)
     return np.concatenate(list(formed))
 
 

@@ -7,11 +7,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
-from inkdigit.datasets.dataset import natural_key
 from inkdigit.runtime.errors import InkdigitError
-from inkdigit.runtime.escaping import DELIMITERS
+from inkdigit.runtime.headed_csv import DELIMITERS
+from inkdigit.runtime.ordering import natural_key
 
 PIXELS = 784
 TITLE_CELLS = 20  # A row above the table with more cells than this is data, not a title.
@@ -22,19 +21,21 @@ Roles = tuple[list[int], int | None]  # The pixels' columns in order, and the la
 
 
 @dataclass(frozen=True)
-class Layout:
+class CsvLayout:
     delimiter: str
     start: int  # The byte at which the data begins.
     rows_above: int
     width: int  # Cells in a row, with any empty columns.
     columns: list[int]  # Those that are used.
     roles: Roles | None  # None if no header settles them.
+    ids: int | None = None  # The column that the header names as an id or an index.
+    names_ids: bool = False  # It calls that column an id.
 
     @property
     def text_columns(self) -> list[int]:
         """Those that may hold the label or an index."""
         if self.roles is not None:
-            return [] if self.roles[1] is None else [self.roles[1]]
+            return [column for column in (self.roles[1], self.ids) if column is not None]
         return [*self.columns[: len(self.columns) - PIXELS], self.columns[-1]]
 
 
@@ -53,7 +54,7 @@ def number(cell: str) -> float | None:
         return None
 
 
-def layout_of(content: bytes, path: Path) -> Layout:
+def layout_of(content: bytes, path: str) -> CsvLayout:
     top = list(itertools.islice(lines(content, 3 * content.startswith(codecs.BOM_UTF8)), 60))
     longest = max((line[1] for line in top), key=len).decode()
     delimiter = next((d for d in DELIMITERS if longest.count(d) >= PIXELS // 2), ",")
@@ -68,6 +69,7 @@ def layout_of(content: bytes, path: Path) -> Layout:
         raise InkdigitError(f"{path} has a header and no images.")
     columns = [c for c in range(len(first)) if any(any(rows[r][c : c + 1]) for r in full)]
     roles = _named_roles({c: first[c].lower() for c in columns}, path) if has_header else None
+    ids = next((c for c in columns if first[c].lower() in INDEX_NAMES), None) if roles else None
     if roles is None and len(columns) == PIXELS:
         roles = columns, None
     if roles is not None:
@@ -78,10 +80,19 @@ def layout_of(content: bytes, path: Path) -> Layout:
             "Give 784, with at most a label and an index."
         )
     start = top[at].end() if has_header else top[at].start()
-    return Layout(delimiter, start, at + has_header, len(first), columns, roles)
+    return CsvLayout(
+        delimiter,
+        start,
+        at + has_header,
+        len(first),
+        columns,
+        roles,
+        ids,
+        ids is not None and first[ids].lower().endswith("id"),
+    )
 
 
-def _named_roles(header: dict[int, str], path: Path) -> Roles | None:
+def _named_roles(header: dict[int, str], path: str) -> Roles | None:
     """Pixels have names that differ only in their numbers, such as pixel7 or 3x12."""
     shapes = {column: re.sub("[0-9]+", "0", name) for column, name in header.items()}
     shape, count = Counter(shapes.values()).most_common(1)[0]
@@ -97,7 +108,7 @@ def _named_roles(header: dict[int, str], path: Path) -> Roles | None:
     return pixels, next(iter(named or others), None)
 
 
-def unclear_label(path: Path) -> InkdigitError:
+def unclear_label(path: str) -> InkdigitError:
     return InkdigitError(
         f"{path}: cannot tell which column holds the labels. Name it `label` in a header row."
     )

@@ -1,8 +1,10 @@
 """Turn whatever a user names as data into a data set. Each format's reader loads when needed."""
 
 import os
+import re
 from collections.abc import Mapping
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from numpy.typing import NDArray
@@ -10,9 +12,11 @@ from numpy.typing import NDArray
 from inkdigit.datasets import idx
 from inkdigit.datasets.arrays import Part, Parts, part_of
 from inkdigit.datasets.dataset import Dataset
+from inkdigit.datasets.names import Side, side_of
 from inkdigit.datasets.npz import mapping_parts, npz_parts
-from inkdigit.datasets.tree import Tree, folder_tree, zip_tree
+from inkdigit.datasets.tree import Content, Tree, folder_tree, zip_tree
 from inkdigit.runtime.errors import InkdigitError
+from inkdigit.runtime.escaping import printable
 from inkdigit.runtime.files import ASSETS, StrPath
 
 # Arrays come as images, as (images, labels), as Keras's two such pairs, or under an npz's keys.
@@ -22,10 +26,16 @@ MNIST = "mnist"
 ARRAYS = "arrays"
 TEST_SHARE, MOST_SET_ASIDE = 0.2, 5000
 LISTING_BYTES = 1 << 16
+TABLES = re.compile(r"\.(csv|tsv|txt)(\.gz)?$", re.IGNORECASE)
 
 
 def load_data(source: DataSource = MNIST, test: DataSource | None = None) -> Dataset:
-    """Load labelled images in MNIST form. Without test images, some are set aside."""
+    """Load labelled images in MNIST form. Without test images, some are set aside.
+
+    Args:
+        source: `mnist`, the path of a data set, or arrays.
+        test: Test images in any of those forms, in place of the source's own.
+    """
     if isinstance(source, Dataset) and test is None:
         return source
     name, parts = name_of(source), _parts(source)
@@ -66,15 +76,15 @@ def location_of(source: DataSource) -> str:
 
 def name_of(source: DataSource) -> str:
     """A short name, without the folders that a shared model or report should not reveal."""
-    return source.name if isinstance(source, Dataset) else Path(location_of(source)).name
+    return source.name if isinstance(source, Dataset) else printable(Path(location_of(source)).name)
 
 
 def _parts(source: DataSource) -> Parts:
     match source:
         case Dataset(_, train, test, classes):
             return {
-                "train": lambda: Part(train.images, train.labels, classes),
-                "test": lambda: Part(test.images, test.labels, classes),
+                "train": lambda: Part(train.images, train.labels, classes, rows=train.origins),
+                "test": lambda: Part(test.images, test.labels, classes, rows=test.origins),
             }
         case str() | os.PathLike():
             return _stored_parts(ASSETS / MNIST if location_of(source) == MNIST else Path(source))
@@ -94,23 +104,43 @@ def _stored_parts(path: Path) -> Parts:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in (".npz", ".npy"):
         return npz_parts(path)
-    if suffix in (".csv", ".tsv", ".txt") and not path.is_dir():
-        return {"train": lambda: _table_part(path)}
-    tree: Tree = {path.name: path}
-    if path.is_dir():
-        tree = folder_tree(path)
-    elif suffix == ".zip":
-        tree = zip_tree(path)
-    files = [content for content in tree.values() if isinstance(content, Path)]
-    if images := [file for file in files if idx.IMAGES.search(file.name)]:
-        return idx.idx_parts(images)
-    if tables := [file for file in files if file.suffix.lower() == ".parquet"]:
-        from inkdigit.datasets.parquet import parquet_parts
+    tree: Tree = (
+        folder_tree(path)
+        if path.is_dir()
+        else zip_tree(path)
+        if suffix == ".zip"
+        else {path.name: path}
+    )
+    if images := [name for name in tree if idx.IMAGES.search(name)]:
+        if path.is_file() and suffix != ".zip":
+            tree |= {
+                name: beside
+                for name in idx.labels_beside(path.name)
+                if (beside := path.with_name(name)).is_file()
+            }
+        return idx.idx_parts(tree, images, str(path))
+    if tables := [name for name in tree if name.lower().endswith(".parquet")]:
+        from inkdigit.datasets.parquet import parquet_part
 
-        return parquet_parts(tables)
-    from inkdigit.datasets.picture_sets import tree_parts
+        return {
+            side: partial(parquet_part, tree, names) for side, names in _by_side(tables).items()
+        }
     from inkdigit.pictures.decoding import is_picture_name
 
+    tables = (
+        [] if any(map(is_picture_name, tree)) else [name for name in tree if TABLES.search(name)]
+    )
+    if tables := [name for name in tables if _has_long_rows(name, tree[name])]:
+        from inkdigit.datasets.pixel_csv import csv_part
+
+        sides = _by_side(tables)
+        if several := next((names for names in sides.values() if len(names) > 1), None):
+            raise InkdigitError(f"{path} holds several tables: {', '.join(several[:3])}. Give one.")
+        return {side: partial(csv_part, tree[name], name) for side, (name,) in sides.items()}
+    from inkdigit.datasets.picture_sets import listed_parts, tree_parts
+
+    if TABLES.search(path.name) and not path.is_dir():
+        return listed_parts(path, path.parent, str(path))
     if not (path.is_dir() or suffix == ".zip" or is_picture_name(path.name)):
         raise InkdigitError(
             f"{path} is in no known format. Give CSV, npz, IDX images, Parquet, a zip or a folder."
@@ -118,14 +148,20 @@ def _stored_parts(path: Path) -> Parts:
     return tree_parts(tree, path.resolve().name)
 
 
-def _table_part(path: Path) -> Part:
-    """A table either lists pictures, in short rows, or holds their pixels, in long ones."""
-    with path.open("rb") as file:
-        longest = max(map(len, file.read(LISTING_BYTES).splitlines()), default=0)
-    if longest < 2 * 783 and path.suffix.lower() != ".gz":
-        from inkdigit.datasets.picture_sets import listed_entries, picture_part
+def _by_side(files: list[str]) -> dict[Side, list[str]]:
+    """By their own names, or else by those of their folders."""
+    sides: dict[Side, list[str]] = {}
+    for name in files:
+        sides.setdefault(side_of(*reversed(PurePosixPath(name).parts)) or "train", []).append(name)
+    return sides
 
-        return picture_part(listed_entries(path, path.parent, str(path)), named=True)
-    from inkdigit.datasets.pixel_csv import csv_part
 
-    return csv_part(path)
+def _has_long_rows(name: str, content: Content) -> bool:
+    """A table either holds pixels, in long rows, or lists pictures, in short ones."""
+    if isinstance(content, Path):
+        with content.open("rb") as file:
+            content = file.read(LISTING_BYTES)
+    return (
+        name.lower().endswith(".gz")
+        or max(map(len, content[:LISTING_BYTES].splitlines()), default=0) >= 2 * 783
+    )

@@ -64,7 +64,13 @@ def _divided(whole: Part, split: np.ndarray, name: str) -> Parts:
 
     def side(chosen: np.ndarray) -> Part:
         labels = None if whole.labels is None else whole.labels[chosen]
-        return Part(whole.images[chosen], labels, whole.classes, notes=whole.notes)
+        return Part(
+            whole.images[chosen],
+            labels,
+            whole.classes,
+            notes=whole.notes,
+            rows=np.flatnonzero(chosen),
+        )
 
     if is_test.all() or not is_test.any():
         return {"train": lambda: whole}

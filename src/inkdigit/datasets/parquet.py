@@ -2,35 +2,26 @@
 
 import json
 from collections.abc import Sequence
-from functools import partial
-from pathlib import Path
 
 import pyarrow
 import pyarrow.parquet
 
-from inkdigit.datasets.arrays import Part, Parts
+from inkdigit.datasets.arrays import Part
+from inkdigit.datasets.arrow import arrow_file
 from inkdigit.datasets.picture_sets import Entry, picture_part
+from inkdigit.datasets.tree import Content, Tree, content_of
 from inkdigit.runtime.errors import InkdigitError
 
 
-def parquet_parts(files: Sequence[Path]) -> Parts:
-    tests = [path for path in files if "test" in path.name.lower() or path.parent.name == "test"]
-    others = [path for path in files if path not in tests]
-    parts: Parts = {}
-    if others:
-        parts["train"] = partial(_part, others)
-    if tests:
-        parts["test"] = partial(_part, tests)
-    return parts
+def parquet_part(tree: Tree, names: Sequence[str]) -> Part:
+    return picture_part(
+        [entry for name in names for entry in _entries(tree[name], name)], named=False
+    )
 
 
-def _part(files: Sequence[Path]) -> Part:
-    return picture_part([entry for path in files for entry in _entries(path)], named=False)
-
-
-def _entries(path: Path) -> list[Entry]:
+def _entries(stored: Content, path: str) -> list[Entry]:
     try:
-        table = pyarrow.parquet.ParquetFile(path).read()
+        table = pyarrow.parquet.ParquetFile(arrow_file(content_of(stored))).read()
     except (OSError, pyarrow.ArrowException) as error:
         raise InkdigitError(f"{path} is truncated or is not Parquet. Copy it again.") from error
     columns = {name.lower(): name for name in table.column_names}

@@ -1,6 +1,7 @@
 """Pictures of single digits: in a folder for each class, or listed in a labels.csv."""
 
 import itertools
+import re
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -8,21 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from inkdigit.datasets.arrays import Part, Parts, coded, in_mnist_form
 from inkdigit.datasets.dataset import Images
-from inkdigit.datasets.label_table import LabelRow, read_label_table
+from inkdigit.datasets.label_table import labels_file, listed
+from inkdigit.datasets.names import SIDES, Side, class_folders, class_name, side_of
 from inkdigit.datasets.tree import Content, Tree, without_wrapper
-from inkdigit.pictures.decoding import is_picture_name, pages, plain_jpeg
+from inkdigit.pictures.decoding import is_picture_name, pages
 from inkdigit.pictures.flatten import grey_of
-from inkdigit.pictures.ink import FORMING_SECONDS, Grey, to_mnist_form
+from inkdigit.pictures.ink import FORMING_SECONDS, to_mnist_form
 from inkdigit.runtime.errors import InkdigitError
-from inkdigit.runtime.files import read_file
-from inkdigit.runtime.parallel import blocks, chatty_map
+from inkdigit.runtime.parallel import blocks, process_map
 
-LABELS_FILE = "labels.csv"
-TRAIN_FOLDERS = ("train", "training", "val", "valid", "validation")
-TEST_FOLDERS = ("test", "testing")
+YOLO_FILES = re.compile(r"(^|/)(data\.ya?ml|obj\.names|labels/([^/]+/)?[^/]+\.txt)$")
 
 
 class Entry(NamedTuple):
@@ -33,84 +33,99 @@ class Entry(NamedTuple):
 
 def tree_parts(tree: Tree, origin: str) -> Parts:
     tree = without_wrapper(tree)
-    sides = {"train": _below(tree, TRAIN_FOLDERS), "test": _below(tree, TEST_FOLDERS)}
-    if not any(sides.values()) or labels_file(tree):
-        return {"train": partial(_tree_part, [tree], origin)}
+    if table := labels_file(tree):
+        return listed_parts(tree[table], tree, f"{origin}: {table}")
+    if any(map(YOLO_FILES.search, tree)):
+        raise InkdigitError(
+            f"{origin} is a YOLO export, with boxes for object detection. "
+            "Export the data for classification, with a folder for each class."
+        )
+    below: dict[str, Tree] = {}
+    for name, content in tree.items():
+        top, _, rest = name.partition("/")
+        if rest and side_of(top):
+            below.setdefault(top, {})[rest] = content
+    if not below:
+        return {"train": partial(_tree_part, {"": tree}, origin)}
     for name in filter(is_picture_name, tree):
-        if name.partition("/")[0].lower() not in TRAIN_FOLDERS + TEST_FOLDERS:
+        if name.partition("/")[0] not in below:
             raise InkdigitError(f"{origin}: {name} is in neither train nor test. Move it into one.")
-    parts: Parts = {}
-    for side in ("train", "test"):
-        if sides[side]:
-            parts[side] = partial(_tree_part, sides[side], f"{origin} ({side})")
-    return parts
+    sides = {
+        side: {top: each for top, each in below.items() if side_of(top) == side}
+        for side in SIDES.values()
+    }
+    return {
+        side: partial(_tree_part, trees, f"{origin} ({side})")
+        for side, trees in sides.items()
+        if trees
+    }
 
 
-def labels_file(tree: Tree) -> str | None:
-    return next((name for name in tree if name.lower() == LABELS_FILE), None)
+def listed_parts(table: Content, tree: Tree | Path, name: str) -> Parts:
+    """The pictures that a table lists. Those in a folder such as `test` are kept apart."""
+    sides: dict[Side, list[Entry]] = {}
+    entries = _listed_entries(table, tree, name)
+    folders = [entry.name.split("/")[:-1] for entry in entries]
+    shared = set(folders[0]).intersection(*folders)  # The folders above the data set say nothing.
+    for entry, own in zip(entries, folders, strict=True):
+        sides.setdefault(
+            side_of(*(name for name in own if name not in shared)) or "train", []
+        ).append(entry)
+    notes = () if isinstance(tree, Path) else _left_out(len(tree) - 1 - len(entries), name)
+    return {
+        side: partial(picture_part, own, named=True, notes=notes) for side, own in sides.items()
+    }
 
 
-def listed(table: Content, tree: Tree | Path, name: str) -> list[tuple[LabelRow, Content]]:
-    """A labels.csv's rows with their pictures, which are in a tree or relative to a folder."""
-    found = []
-    for row in read_label_table(table if isinstance(table, bytes) else read_file(table), name):
-        content = tree / row.file if isinstance(tree, Path) else tree.get(row.file)
-        if content is None or (isinstance(content, Path) and not content.is_file()):
-            raise InkdigitError(f"{name}, row {row.row}: there is no file {row.file}.")
-        found.append((row, content))
-    return found
-
-
-def listed_entries(table: Content, tree: Tree | Path, name: str) -> list[Entry]:
+def _listed_entries(table: Content, tree: Tree | Path, name: str) -> list[Entry]:
     rows = listed(table, tree, name)
     for row, _ in rows:
-        if not row.text:
+        if not class_name(row.text):
             raise InkdigitError(f"{name}, row {row.row}: the label is missing.")
     return [Entry(row.file, content, row.text) for row, content in rows]
 
 
-def _below(tree: Tree, folders: Sequence[str]) -> list[Tree]:
-    below: dict[str, Tree] = {}
-    for name, content in tree.items():
-        top, _, rest = name.partition("/")
-        if rest and top.lower() in folders:
-            below.setdefault(top, {})[rest] = content
-    return list(below.values())
-
-
-def _tree_part(trees: Sequence[Tree], origin: str) -> Part:
+def _tree_part(trees: dict[str, Tree], origin: str) -> Part:
+    """`trees` are the folders of one split, by their names."""
     entries: list[Entry] = []
-    for tree in trees:
+    for top, tree in trees.items():
         if table := labels_file(tree):
-            entries += listed_entries(tree[table], tree, f"{origin}: {table}")
+            own = _listed_entries(tree[table], tree, f"{origin}: {table}")
         else:
-            entries += [
-                Entry(name, tree[name], name.partition("/")[0] if "/" in name else None)
-                for name in filter(is_picture_name, tree)
+            files = list(filter(is_picture_name, tree))
+            own = [
+                Entry(file, tree[file], label)
+                for file, label in zip(files, class_folders(files, origin), strict=True)
             ]
+        entries += (
+            [entry._replace(name=f"{top}/{entry.name}") for entry in own] if len(trees) > 1 else own
+        )
     if not entries:
-        raise InkdigitError(f"{origin} holds no pictures, and no IDX or Parquet files.")
-    unused = sum(len(tree) - bool(labels_file(tree)) for tree in trees) - len(entries)
-    note = f"{origin}: left out {unused:,} files that are not pictures or are not listed."
-    return picture_part(entries, named=True, notes=(note,) if unused > 0 else ())
+        raise InkdigitError(f"{origin} holds no pictures, and no CSV, IDX or Parquet files.")
+    unused = sum(len(tree) - bool(labels_file(tree)) for tree in trees.values()) - len(entries)
+    return picture_part(entries, named=True, notes=_left_out(unused, origin))
 
 
-def only_page(name: str, content: Content) -> Grey:
-    if (plain := plain_jpeg(content)) is not None:
-        return plain
-    first, *others = itertools.islice(pages(content), 2)
+def _left_out(count: int, origin: str) -> tuple[str, ...]:
+    return (f"{origin}: left out {count:,} files that are not pictures or are not listed.",) * (
+        count > 0
+    )
+
+
+def only_page(name: str, content: Content, grey: bool = False) -> Image.Image:
+    first, *others = itertools.islice(pages(content, grey), 2)
     if isinstance(first, InkdigitError):
         raise InkdigitError(f"{name}: {first}")
     if others:
         raise InkdigitError(f"{name} has several pages. Give a file for each.")
-    return grey_of(first)
+    return first
 
 
 def _loaded(entries: Sequence[Entry]) -> tuple[Images, NDArray[np.bool_]]:
     """The images, and which are as stored, because they may be in MNIST form already."""
     images, as_stored = np.empty((len(entries), 28, 28), np.uint8), np.zeros(len(entries), bool)
     for index, entry in enumerate(entries):
-        picture = only_page(entry.name, entry.content)
+        picture = grey_of(only_page(entry.name, entry.content, grey=True))
         as_stored[index] = picture.shape == (28, 28)
         images[index] = picture if as_stored[index] else to_mnist_form(picture)
     return images, as_stored
@@ -126,7 +141,7 @@ def picture_part(entries: Sequence[Entry], named: bool, notes: tuple[str, ...] =
             raise InkdigitError(f"{bare.name} has no label, though other pictures have.")
         labels, classes = coded([entry.label for entry in entries], "The data set")
     parts = (entries[block] for block in blocks(len(entries), min(256, 1 + len(entries) // 64)))
-    loaded = chatty_map(_loaded, parts, len(entries) * FORMING_SECONDS)
+    loaded = process_map(_loaded, parts, len(entries) * FORMING_SECONDS)
     images, as_stored = map(np.concatenate, zip(*loaded, strict=True))
     if as_stored.any():
         images[as_stored] = in_mnist_form(images[as_stored])

@@ -1,18 +1,32 @@
 """The files in a folder or a zip, under the same relative names."""
 
+import gzip
 import os
 import zipfile
 import zlib
-from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
-from inkdigit.datasets.dataset import natural_key
 from inkdigit.runtime.errors import InkdigitError, LimitError
+from inkdigit.runtime.files import read_file
+from inkdigit.runtime.ordering import in_natural_order
 
 Content = Path | bytes
 Tree = dict[str, Content]  # By relative name, with / between folders, in natural order.
 
 MAX_UNPACKED_BYTES = 8 << 30
+
+
+def content_of(content: Content) -> bytes:
+    return content if isinstance(content, bytes) else read_file(content)
+
+
+def unpacked(content: Content, name: str) -> bytes:
+    """A file's bytes, unpacked if they are gzipped."""
+    stored = content_of(content)
+    try:
+        return gzip.decompress(stored) if stored.startswith(b"\x1f\x8b") else stored
+    except (OSError, EOFError, zlib.error) as error:
+        raise InkdigitError(f"{name} is truncated or damaged. Copy it again.") from error
 
 
 def folder_tree(folder: Path) -> Tree:
@@ -34,7 +48,7 @@ def folder_tree(folder: Path) -> Tree:
         for name in files:
             if not _hidden(name):
                 note(os.path.join(parent, name))  # noqa: PTH118
-    return {name: found[name] for name in _ordered(found)}
+    return {name: found[name] for name in in_natural_order(found)}
 
 
 def zip_tree(path: Path) -> Tree:
@@ -45,7 +59,7 @@ def zip_tree(path: Path) -> Tree:
                 raise LimitError(f"{path} unpacks to over 8 GiB. Unpack it, and give the folder.")
             return {
                 name: archive.read(members[name])
-                for name in _ordered(members)
+                for name in in_natural_order(members)
                 if not name.endswith("/") and not any(map(_hidden, name.split("/")))
             }
     except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
@@ -64,7 +78,3 @@ def without_wrapper(tree: Tree) -> Tree:
 
 def _hidden(name: str) -> bool:
     return name.startswith(".") or name.lower() in ("__macosx", "thumbs.db", "desktop.ini")
-
-
-def _ordered(names: Iterable[str]) -> list[str]:
-    return sorted(sorted(names), key=natural_key)

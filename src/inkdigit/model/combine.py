@@ -10,13 +10,26 @@ from inkdigit.model.file import (
     Classifier,
     Metadata,
     ModelSource,
+    kind_of_model,
     load_classifier,
     open_model,
     require_same_classes,
 )
 from inkdigit.model.graph import Graph
-from inkdigit.runtime.errors import UsageError
+from inkdigit.runtime.errors import LimitError, UsageError
 from inkdigit.runtime.files import StrPath
+from inkdigit.runtime.outputs import check_output, files_of
+
+MAX_BYTES = 2_000_000_000  # ONNX's own limit is 2 GiB.
+ENSEMBLE = kind_of_model("an ensemble", lambda metadata: bool(metadata.members))
+
+
+def require_room(size: int) -> None:
+    if size > MAX_BYTES:
+        raise LimitError(
+            f"The ensemble would take {size / 1e9:.1f} GB, and a model file holds 2. "
+            "Use fewer or smaller members."
+        )
 
 
 def member_prefix(index: int) -> str:
@@ -32,10 +45,17 @@ def networks_in(metadata: Metadata, prefix: str = "") -> Iterator[tuple[str, Met
 
 
 def ensemble(models: Sequence[ModelSource], out: StrPath | None = None) -> Classifier:
-    """A classifier whose probabilities are the mean of these models'."""
+    """Make a classifier whose probabilities are the mean of several.
+
+    Args:
+        models: Model files, run folders or classifiers, all with the same classes.
+        out: A file to save it in.
+    """
     if isinstance(models, str) or not models:
         raise UsageError("An ensemble needs a list of models.")
+    check_output(out, ENSEMBLE, files_of(models))
     members = [load_classifier(model) for model in models]
+    require_room(sum(len(member.content) for member in members))
     require_same_classes(members)
     graph, outputs = Graph(), []
     for index, member in enumerate(members):

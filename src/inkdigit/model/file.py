@@ -1,6 +1,7 @@
 """The model file: one ONNX graph with inkdigit's metadata inside."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -13,27 +14,30 @@ from numpy.typing import NDArray
 from inkdigit.datasets.arrays import as_pixels, in_mnist_form
 from inkdigit.datasets.dataset import Images
 from inkdigit.datasets.overlap import Sketch
+from inkdigit.model.probability import Floats as Floats
 from inkdigit.runtime.errors import InkdigitError
 from inkdigit.runtime.files import ASSETS, StrPath, read_file, write_file
+from inkdigit.runtime.outputs import Kind
 from inkdigit.runtime.parallel import blocks, ordered_map
+from inkdigit.runtime.versions import require_readable
 
-FORMAT_VERSION = 1
+# Classifiers are still written in format 1, which every release opens. Format 2 added the readers.
+NEWEST_FORMAT = 2
 METADATA_KEY = "inkdigit"
 MODEL_FILE = "model.onnx"
 GENERAL = "general"  # The name that stands for the shipped classifier.
 SHIPPED_CLASSIFIER = ASSETS / "models" / "general.onnx"
-SHIPPED_FINDER = ASSETS / "models" / "finder.onnx"
+SHIPPED_DETECTOR = ASSETS / "models" / "detector.onnx"
+SHIPPED_RECOGNISER = ASSETS / "models" / "recogniser.onnx"
 CHUNK = 32  # Images a call: few enough that the activations stay in a core's cache.
-
-Floats = NDArray[np.float32]
 
 
 class Versioned(msgspec.Struct, frozen=True, kw_only=True):
-    format_version: int = FORMAT_VERSION
+    format_version: int = 1
 
 
 class Metadata(Versioned, frozen=True, kw_only=True):
-    kind: Literal["classifier", "finder"]
+    kind: Literal["classifier", "detector", "recogniser", "finder"]
     classes: tuple[str, ...]
     recipe: dict[str, Any] = {}
     data: str = ""
@@ -60,6 +64,11 @@ class Model:
         return self.metadata.classes
 
     def save(self, path: StrPath) -> None:
+        """Write the model file.
+
+        Args:
+            path: Where to write it.
+        """
         write_file(path, self.content)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -74,12 +83,20 @@ class Classifier(Model):
     """Names 28x28 digits."""
 
     def probabilities(self, images: NDArray[Any]) -> Floats:
-        """[N, classes] for one image or many, of any size and polarity, 0..255 or 0..1."""
+        """Each class's probability for each image, as [N, classes].
+
+        Args:
+            images: One image or many, of any size and polarity, in 0..255 or 0..1.
+        """
         pixels = as_pixels(np.asarray(images), "The array")
         return self.run(in_mnist_form(pixels) if len(pixels) else pixels)
 
     def run(self, images: Images) -> Floats:
-        """[N, classes] for images that are already in MNIST form. Nothing is checked."""
+        """The fastest way to the probabilities, which checks nothing.
+
+        Args:
+            images: uint8 [N, 28, 28], in MNIST form.
+        """
         if not len(images):
             return np.empty((0, len(self.classes)), np.float32)
         if len(images) <= CHUNK:
@@ -111,9 +128,22 @@ def open_session(content: bytes, name: str) -> onnxruntime.InferenceSession:
             content, options, ["CPUExecutionProvider"], enable_fallback=False
         )
     except Exception as error:  # ONNX Runtime's errors have no narrower common base.
+        if _has_external_weights(content):
+            raise InkdigitError(
+                f"{name} keeps its weights in another file. Export it with external_data=False."
+            ) from error
         raise InkdigitError(
             f"{name} is truncated or is not an ONNX model. Copy it again, or check the path."
         ) from error
+
+
+def _has_external_weights(content: bytes) -> bool:
+    import onnx
+
+    with contextlib.suppress(Exception):  # What cannot be parsed has none.
+        tensors = onnx.load_from_string(content).graph.initializer
+        return any(map(onnx.external_data_helper.uses_external_data, tensors))
+    return False
 
 
 def open_model(content: bytes, name: str) -> Model:
@@ -130,11 +160,7 @@ def _metadata(text: str | None, name: str) -> Metadata:
         )
     try:
         version = msgspec.json.decode(text, type=Versioned).format_version
-        if version > FORMAT_VERSION:
-            raise InkdigitError(
-                f"{name} is in model format {version}, and this release reads up to "
-                f"{FORMAT_VERSION}. Upgrade inkdigit."
-            )
+        require_readable(version, NEWEST_FORMAT, name)
         return msgspec.json.decode(text, type=Metadata)
     except msgspec.MsgspecError as error:
         raise InkdigitError(f"{name} has damaged metadata ({error}). Copy it again.") from error
@@ -152,16 +178,31 @@ def model_path(source: StrPath) -> Path:
 
 
 def load_model(source: ModelSource = GENERAL) -> Model:
-    """Load a model file, the model in a run folder, or `general`, the shipped classifier."""
+    """Load a model.
+
+    Args:
+        source: A model file, a run folder, or `general`, the shipped classifier.
+    """
     if isinstance(source, Model):
         return source
     return open_model(read_file(model_path(source)), str(Path(source)))
 
 
+def kind_of_model(name: str, fits: Callable[[Metadata], bool]) -> Kind:
+    def recognises(path: Path) -> bool:
+        with contextlib.suppress(InkdigitError):
+            return fits(load_model(path).metadata)
+        return False
+
+    return Kind(name, recognises)
+
+
 def load_classifier(source: ModelSource) -> Classifier:
     model = load_model(source)
     if not isinstance(model, Classifier):
-        raise InkdigitError(f"{model.name} is a finder. Use it with `read`, or give a classifier.")
+        raise InkdigitError(
+            f"{model.name} is a {model.metadata.kind}. Use it with `read`, or give a classifier."
+        )
     return model
 
 

@@ -18,6 +18,7 @@ from inkdigit.model.file import (
     model_path,
     open_session,
 )
+from inkdigit.model.probability import softmax
 from inkdigit.runtime.errors import InkdigitError
 from inkdigit.runtime.files import read_file
 
@@ -56,8 +57,7 @@ class ForeignClassifier(Classifier):
         scores = np.concatenate(outputs).reshape(-1, 10)[: len(images)].astype(np.float32)
         if scores.min() >= 0 and np.allclose(scores.sum(1), 1, atol=0.01):
             return scores
-        powers = np.exp(scores - scores.max(1, keepdims=True))
-        return np.asarray(powers / powers.sum(1, keepdims=True))
+        return softmax(scores)
 
 
 def load_any_classifier(source: ModelSource) -> Classifier:

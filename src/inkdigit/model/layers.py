@@ -75,26 +75,6 @@ def stages_of(layers: Sequence[Layer], classes: int) -> list[Stage]:
     return stages
 
 
-def side_in_use(stages: Sequence[Stage]) -> int:
-    """The side of the image's top left square that bears on training.
-
-    Pooling drops the rows and columns that do not fill a window, so whatever only feeds those
-    need not be computed. That is over a third of the work of `column`.
-    """
-    side = 1
-    for layer, given, made, *_ in reversed(stages):
-        match layer:
-            case Conv(_, size, stride, padding=0, batch_norm=normalised):
-                side = ((made[-1] if normalised else side) - 1) * stride + size
-            case Pool(size):
-                side *= size
-            case Dropout():
-                pass
-            case _:
-                side = given[-1]
-    return side
-
-
 def _stage(layer: Layer, shape: Shape, number: int) -> Stage:
     if len(shape) == 1 and isinstance(layer, Conv | Pool | GlobalAverage):
         raise ValueError(f"layer {number} needs an image, but its input is already flat")

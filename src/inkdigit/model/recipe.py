@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import msgspec
+import numpy as np
 import tomli_w
 from msgspec import Meta
 
 from inkdigit.model.layers import Count, Layer, Section, Share, Stage, stages_of
 from inkdigit.runtime.errors import InkdigitError, UsageError
 from inkdigit.runtime.files import ASSETS, StrPath, read_file
+from inkdigit.runtime.versions import require_readable
 
 FORMAT_VERSION = 1
 MAX_PARAMETERS = 200_000_000
@@ -51,6 +53,13 @@ class Augmentation(Section, frozen=True):
         return any((self.rotation, self.zoom, self.shear, self.shift, self.elastic))
 
 
+def plain_number(value: object) -> object:
+    """A NumPy scalar, such as a grid search gives, as Python's own."""
+    if not isinstance(value, np.generic):
+        raise UsageError(f"A recipe cannot hold {value!r}. Give a number or a name.")
+    return value.item()
+
+
 class Document(Section, frozen=True, kw_only=True):
     format_version: int = FORMAT_VERSION
     name: str = ""
@@ -58,10 +67,16 @@ class Document(Section, frozen=True, kw_only=True):
     seed: Annotated[int, Meta(ge=0, lt=2**48)] = 0
 
     def changed(self, **fields: Any) -> Self:
-        """A checked copy with other values. Fields given as None keep theirs."""
+        """A checked copy with other values.
+
+        Args:
+            fields: New values, by the names that recipe files use. None keeps a value as it is.
+        """
         given = {name: value for name, value in fields.items() if value is not None}
         try:
-            return msgspec.convert(self.to_dict() | msgspec.to_builtins(given), type(self))
+            return msgspec.convert(
+                self.to_dict() | msgspec.to_builtins(given, enc_hook=plain_number), type(self)
+            )
         except msgspec.ValidationError as error:
             raise UsageError(f"{_plain(error)}. Give another value.") from error
 
@@ -156,7 +171,11 @@ def recipes() -> list[AnyRecipe]:
 
 
 def load_recipe(source: StrPath | AnyRecipe) -> AnyRecipe:
-    """Load a built-in recipe by its name, or a TOML file by its path."""
+    """Load a recipe.
+
+    Args:
+        source: A built-in recipe's name, or the path of a TOML file.
+    """
     if isinstance(source, Recipe | Ensemble):
         return source
     path = _recipe_path(source, Path())
@@ -190,8 +209,8 @@ def _fields(path: Path, callers: tuple[Path, ...] = ()) -> dict[str, Any]:
         raise ValueError("the recipe extends itself")
     fields = {"name": path.stem} | tomllib.loads(read_file(path).decode("utf-8-sig"))
     version = fields.get("format_version")
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise InkdigitError(f"{path} is in recipe format {version}. Upgrade inkdigit.")
+    if isinstance(version, int):
+        require_readable(version, FORMAT_VERSION, path)
 
     def resolved(value: Any) -> Any:
         if isinstance(value, list):

@@ -10,13 +10,14 @@ from typing import Any
 from inkdigit.model.file import MODEL_FILE, Classifier, load_classifier
 from inkdigit.runtime.errors import InkdigitError
 from inkdigit.runtime.files import read_file
+from inkdigit.runtime.outputs import RUN_MEMBERS, RUN_RECORD
 from inkdigit.runtime.reportable import Reportable
 
 RUNS = Path("runs")
-RECORD_FILE = "run.json"  # Written first, so it marks a started run.
+RECORD_FILE = RUN_RECORD  # Written first, so it marks a started run.
 RECIPE_FILE = "recipe.toml"
 CHECKPOINT_FILE = "checkpoint.safetensors"
-MEMBERS = "members"
+MEMBERS = RUN_MEMBERS
 REPORT_FILE = "report.html"
 METRICS_FILE = "metrics.json"  # Written last, so it marks a finished run.
 

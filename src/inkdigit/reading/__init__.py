@@ -1,1 +1,1 @@
-"""From a picture to its numbers: find, group, report."""
+"""From a picture to its numbers: the page, its layout, the recogniser and the results."""

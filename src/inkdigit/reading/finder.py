@@ -1,150 +1,108 @@
-"""Run the finder's network on a picture at one scale, and decode what it saw."""
+"""Read a line with a finder, which sees each digit and mark by itself.
 
-import itertools
-from collections.abc import Sequence
+Release 0.1.0 taught finders, and they still read the forms that they were taught.
+"""
+
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from inkdigit.model.file import Floats, Model
-from inkdigit.pictures.ink import Grey
+from inkdigit.model.probability import sigmoid, softmax
 from inkdigit.reading import maps
-from inkdigit.reading.maps import STRIDE, Maps
+from inkdigit.reading.alphabet import BLANK
+from inkdigit.reading.lines import TextLine
+from inkdigit.reading.maps import STRIDE, WRITING_HEIGHT, Maps
+from inkdigit.reading.page import Page
+from inkdigit.reading.recogniser import Frames
+from inkdigit.reading.strip import cut
 
-TILE, OVERLAP = 768, 64  # Pixels. Tiles bound the network's memory on large pages.
-STROKES = [maps.SYMBOLS.index(symbol) for symbol in "1/"]
-IS_TALL = np.array([symbol in maps.TALL for symbol in maps.SYMBOLS])
+TALL, MARKS = "0123456789/", ".,-:"
+ALPHABET = (BLANK, *TALL, *MARKS, " ")
+IS_TALL = np.arange(len(TALL + MARKS)) < len(TALL)
+# The output's channels, for each cell of 4x4 pixels.
+TALL_HEAT, MARK_HEAT = 0, 1  # The logit that the middle of such a symbol is here.
+BOX = slice(6, 10)  # The centre's offset in cells (x, y), and the log of width and height in cells.
+NAMES = slice(10, None)  # Logits of the symbols.
 
-
-@dataclass(frozen=True)
-class Finds:
-    """Candidate symbols."""
-
-    boxes: Floats  # [N, 4]: left, top, right, bottom
-    heats: Floats  # [N]: the probability that a symbol is there at all
-    names: Floats  # [N, symbols]: the probability of each, if one is
-
-    def __len__(self) -> int:
-        return len(self.heats)
-
-    def take(self, chosen: NDArray[Any]) -> "Finds":
-        return Finds(self.boxes[chosen], self.heats[chosen], self.names[chosen])
-
-    @property
-    def centres(self) -> Floats:
-        return (self.boxes[:, :2] + self.boxes[:, 2:]) / 2
-
-    @property
-    def heights(self) -> Floats:
-        return self.boxes[:, 3] - self.boxes[:, 1]
-
-    @cached_property
-    def tall(self) -> NDArray[np.bool_]:
-        return np.asarray(IS_TALL[self.names.argmax(1)])
-
-    @cached_property
-    def scores(self) -> Floats:
-        """The probability that the likeliest symbol is there. A slash may be a leaning 1."""
-        leaning = self.names[:, STROKES].sum(1)
-        return np.asarray(self.heats * np.maximum(self.names.max(1), leaning))
-
-    @cached_property
-    def evidence(self) -> float:
-        """About how many digits are surely there."""
-        return float((self.scores[self.tall] ** 3).sum())
-
-    @property
-    def upright_evidence(self) -> float:
-        """The same without 1s, which a dash on its side would pass for."""
-        return self.take(~np.isin(self.names.argmax(1), STROKES)).evidence
-
-    @staticmethod
-    def joined(parts: Sequence["Finds"]) -> "Finds":
-        return Finds(
-            np.concatenate([NOTHING.boxes, *(part.boxes for part in parts)]),
-            np.concatenate([NOTHING.heats, *(part.heats for part in parts)]),
-            np.concatenate([NOTHING.names, *(part.names for part in parts)]),
-        )
-
-
-NOTHING = Finds(*(np.empty(shape, np.float32) for shape in ((0, 4), 0, (0, len(maps.SYMBOLS)))))
-
-
-@dataclass(frozen=True)
-class View:
-    """What one look at a picture shows, in the pixels of that look."""
-
-    finds: Finds
-    small: Floats  # [N, 2]: points with writing that is too small to read
-    turned: Floats  # [3]: about how many digits are turned by 1, 2 and 3 right angles
+DIGIT_HEIGHT, ROWS = 27, 64  # Pixels: what a finder reads best, and the strip that it gets.
+FAINTEST = -2.5  # A logit: 8%. Weaker peaks neither count as symbols nor cast doubt.
+SAME_SYMBOL = 0.55  # A wide or tall symbol can raise two peaks, whose boxes overlap this much.
+OFF_LINE = 0.6, 1.0  # In heights from the line's middle: a digit, and a mark, of another line.
+NARROWEST = 0.45, 0.3  # In heights. A 1, and a point, take up this much of a line.
+LEANING_ONE = 0.05  # The chance that what looks like a slash is a 1.
 
 
 @dataclass(frozen=True)
 class Finder:
     model: Model
-    faintest: float = -2.5  # A logit: 8%. Weaker peaks neither count as symbols nor cast doubt.
 
-    def look(self, picture: Grey) -> View:
-        output = _run(self.model, maps.network_input(picture))
-        # Once some writing is surely too small, every hint of more is worth the same closer look.
-        least = -2.5 if output[maps.SMALL_HEAT].max() > 0 else 0
-        small = np.argwhere(output[maps.SMALL_HEAT] > least)[:, ::-1].astype(np.float32)
-        turned = [
-            _sigmoid(heat[_peaks(heat, -2.0)]).sum() if heat.max() > -2 else 0
-            for heat in output[maps.TURNED_HEAT]
-        ]
-        kinds = ((maps.TALL_HEAT, IS_TALL), (maps.MARK_HEAT, ~IS_TALL))
-        finds = [_decode(output, channel, allowed, self.faintest) for channel, allowed in kinds]
-        return View(Finds.joined(finds), (small + 0.5) * STRIDE, np.array(turned))
-
-
-def nearest(points: Floats, among: Floats, count: int) -> NDArray[np.int32]:
-    """[len(points), count] positions in `among`, the nearest first."""
-    return np.asarray(cv2.batchDistance(points, among, -1, K=min(count, len(among)))[1])
-
-
-def _run(model: Model, ink: Maps) -> Maps:
-    _, height, width = ink.shape
-    if height * width <= (TILE + 2 * OVERLAP) ** 2:
-        return np.asarray(model.session.run(None, {"ink": ink[None]})[0][0])
-    output = np.empty((maps.CHANNELS, height // STRIDE, width // STRIDE), np.float32)
-    for y, x in itertools.product(range(0, height, TILE), range(0, width, TILE)):
-        top, left = max(0, y - OVERLAP), max(0, x - OVERLAP)
-        tile = _run(model, ink[:, top : y + TILE + OVERLAP, left : x + TILE + OVERLAP])
-        output[:, _span(y), _span(x)] = tile[:, _span(y - top), _span(x - left)]
-    return output
-
-
-def _span(start: int) -> slice:
-    return slice(start // STRIDE, (start + TILE) // STRIDE)
+    def frames(
+        self, page: Page, line: TextLine, skew: float, zoom: float = 1, stretch: float = 1
+    ) -> Frames:
+        """Two frames a symbol: its own, and then a blank or a space."""
+        height = zoom * DIGIT_HEIGHT
+        strip = cut(page, line, skew, height / WRITING_HEIGHT, stretch, ROWS)
+        ink = maps.ink_maps(strip.picture, maps.ALIGNMENT)
+        output = self.model.session.run(None, {"ink": ink[None]})[0][0]
+        kinds = (
+            (TALL_HEAT, IS_TALL, OFF_LINE[0] * height),
+            (MARK_HEAT, ~IS_TALL, OFF_LINE[1] * height),
+        )
+        found = np.concatenate([_symbols(output, *kind) for kind in kinds])
+        found = found[np.argsort(found[:, 0] + found[:, 2])]
+        boxes, heats, names = found[:, :4], found[:, 4], found[:, 5:]
+        probabilities = np.zeros((len(found), 2, len(ALPHABET)), np.float32)
+        probabilities[:, 0, 1:-1] = heats[:, None] * names
+        probabilities[:, 1, -1] = _spaces(
+            boxes / (height * stretch), heats > 0.4, IS_TALL[names.argmax(1)]
+        )
+        probabilities[..., 0] = np.maximum(0, 1 - probabilities.sum(2))
+        columns = np.repeat(boxes[:, ::2].mean(1), 2)
+        upright = np.full(len(columns), -np.inf, np.float32)
+        return Frames(
+            strip,
+            ALPHABET,
+            probabilities.reshape(-1, len(ALPHABET)),
+            columns,
+            np.repeat(boxes, 2, 0),
+            upright,
+        )
 
 
-def _sigmoid(logits: Floats) -> Floats:
-    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), np.float32)
-
-
-def _peaks(heat: Maps, least: float) -> tuple[NDArray[np.intp], ...]:
-    return np.nonzero((heat > least) & (heat >= cv2.dilate(heat, np.ones((3, 3), np.uint8))))
-
-
-def _decode(output: Maps, channel: int, allowed: NDArray[np.bool_], faintest: float) -> Finds:
-    rows, columns = _peaks(output[channel], faintest)
-    if not len(rows):
-        return NOTHING
-    cells = output[:, rows, columns].T  # [N, CHANNELS]
-    box = cells[:, maps.BOX]
-    centres = (np.stack([columns, rows], 1, dtype=np.float32) + 0.5 + box[:, :2]) * STRIDE
-    halves = np.exp(np.minimum(box[:, 2:], 4)) * (STRIDE / 2)
-    logits = np.where(allowed, cells[:, maps.NAMES], -np.inf)
-    names = np.exp(logits - logits.max(1, keepdims=True))
-    boxes = np.concatenate([centres - halves, centres + halves], 1)
-    heats = _sigmoid(cells[:, channel])
-    # A wide or tall symbol can raise two peaks, which then describe the same box.
-    kept = cv2.dnn.NMSBoxes(
-        np.concatenate([centres - halves, 2 * halves], 1).tolist(), heats.tolist(), 0, 0.55
+def _symbols(output: Maps, channel: int, allowed: NDArray[np.bool_], reach: float) -> Floats:
+    """A row for each: its box, the probability that it is there, and that of each name."""
+    heat = output[channel]
+    rows, columns = np.nonzero(
+        (heat > FAINTEST) & (heat >= cv2.dilate(heat, np.ones((3, 3), np.uint8)))
     )
-    return Finds(boxes, heats, names / names.sum(1, keepdims=True)).take(np.asarray(kept, np.intp))
+    cells = output[:, rows, columns].T  # [N, channels]
+    centres = (np.c_[columns, rows] + 0.5 + cells[:, BOX][:, :2]) * STRIDE
+    sides = np.exp(np.minimum(cells[:, BOX][:, 2:], 4)) * STRIDE
+    heats = sigmoid(cells[:, channel]) * (np.abs(centres[:, 1] - ROWS / 2) < reach)
+    names = softmax(np.where(allowed, cells[:, NAMES], -np.inf))
+    leaning = LEANING_ONE * names[:, TALL.index("/")]
+    names[:, 1] += leaning
+    names[:, TALL.index("/")] -= leaning
+    kept = cv2.dnn.NMSBoxes(
+        np.c_[centres - sides / 2, sides].tolist(), heats.tolist(), 0, SAME_SYMBOL
+    )
+    found = np.c_[centres - sides / 2, centres + sides / 2, heats, names]
+    return np.asarray(found[np.asarray(kept, np.intp)], np.float32)
+
+
+def _spaces(boxes: Floats, sure: NDArray[np.bool_], tall: NDArray[np.bool_]) -> Floats:
+    """1 after each symbol whose gap is wide in itself, or for this line. Boxes are in heights."""
+    spaces = np.zeros(len(boxes), np.float32)
+    boxes, tall = boxes[sure], tall[sure]
+    widths = np.maximum(boxes[:, 2] - boxes[:, 0], np.where(tall, *NARROWEST))
+    gaps = np.diff(boxes[:, ::2].mean(1)) - (widths[1:] + widths[:-1]) / 2
+    # These are 0.1.0's limits, so that a taught finder divides its numbers as it did.
+    usual = float(np.sort(gaps)[(len(gaps) - 1) // 2]) if len(gaps) > 1 else 0.2
+    limit = min(1.3, max(0.5, usual + 0.4, 2.1 * usual))
+    spaces[np.flatnonzero(sure)[:-1]] = gaps > np.where(
+        tall[1:] & tall[:-1], limit, max(limit, 0.8)
+    )
+    return spaces

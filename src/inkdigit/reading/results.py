@@ -1,8 +1,10 @@
 """What reading a picture gives."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
+
+from inkdigit.pictures.ink import Grey
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom, in the picture's upright pixels
 Status = Literal["ok", "review", "empty", "error"]
@@ -14,6 +16,8 @@ class Guess(msgspec.Struct, frozen=True):
 
 
 class Digit(msgspec.Struct, frozen=True):
+    """One digit of a number, with the next likeliest digits as `runners_up`."""
+
     text: str
     confidence: float
     box: Box
@@ -21,13 +25,20 @@ class Digit(msgspec.Struct, frozen=True):
 
 
 class Number(msgspec.Struct, frozen=True):
-    text: str  # Its digits, with any points, commas, minus signs, slashes and colons.
+    """One number. What is written against it, such as a unit, is in `before` and `after`."""
+
+    text: str  # Its digits, with any points, commas, minus signs, slashes, colons and fractions.
     confidence: float
     box: Box
     digits: list[Digit]
+    status: Literal["ok", "review"] = "review"
+    before: str = ""  # What is written against it: a currency sign, a bracket, a word.
+    after: str = ""  # A unit, a per cent sign, an ending.
 
 
 class Line(msgspec.Struct, frozen=True):
+    """The numbers of one line, from the left."""
+
     text: str
     confidence: float
     box: Box
@@ -57,10 +68,17 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True):
         return [digit for number in self.numbers for digit in number.digits]
 
     def to_dict(self) -> dict[str, Any]:
+        """The reading as `--format jsonl` writes it."""
         return dict(msgspec.to_builtins(self))
 
     def __repr__(self) -> str:
         return f"<Reading {self.text!r}, {self.status}, confidence {self.confidence:.2f}>"
+
+
+class DigitView(NamedTuple):
+    text: str
+    image: Grey  # In MNIST form.
+    probabilities: dict[str, float]
 
 
 class Readings(list[Reading]):

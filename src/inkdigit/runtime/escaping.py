@@ -5,18 +5,19 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
-DELIMITERS = "\t;|,"  # The comma is last, because it is also a decimal mark.
-NUMBERS = re.compile(r"[-0-9.,:/ ]*")  # A negative number must stay as it is.
+NUMBERS = re.compile(r"[-0-9.,:/ ½¼¾]*")  # A negative number must stay as it is.
+# Control codes, line breaks, changes of writing direction, and bytes that were not UTF-8.
+CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
 def printable(text: str) -> str:
     """Escape control characters, so that a file's name cannot break a line or drive a terminal."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    return CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def is_formula(cell: str) -> bool:
-    return cell.lstrip(" ").startswith(FORMULA_STARTS)
+    return cell.startswith(FORMULA_STARTS) or cell.lstrip().startswith(FORMULA_STARTS)
 
 
 def as_text(cell: str) -> str:

@@ -1,16 +1,18 @@
 """Where the package's own files are, and how results reach the disk."""
 
-import gzip
+import codecs
+import io
 import os
+import re
 import secrets
+import shutil
 import sys
-import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
-from inkdigit.runtime.errors import InkdigitError, UsageError
+from inkdigit.runtime.errors import InkdigitError
 
 ASSETS = Path(__file__).parents[1] / "assets"
 PARTIAL_SUFFIX = ".partial"
@@ -28,34 +30,43 @@ def writing(path: StrPath) -> Iterator[None]:
         ) from error
 
 
-def is_device(path: Path) -> bool:
-    """A pipe or /dev/null can be written, but not replaced."""
-    return path.exists() and not path.is_file()
+def is_stream(path: Path) -> bool:
+    """A pipe, a device or a file that the shell opened. It can be added to, but not replaced."""
+    opened = re.fullmatch(r"/dev/std(out|err)|/(dev|proc/\w+)/fd/\d+", path.absolute().as_posix())
+    return bool(opened) or (path.exists() and not path.is_file())
 
 
 @contextmanager
-def atomic_path(path: StrPath) -> Iterator[Path]:
-    """Yield a scratch path that replaces `path` only once the block has filled it."""
-    given = Path(path)
-    target = given.resolve()  # Write through a link rather than replace it.
+def binary_output(path: StrPath, like: Path | None = None) -> Iterator[BinaryIO]:
+    """A file that replaces `path` once the block has filled it.
+
+    It has the permissions of the file that it replaces, or of `like`.
+    """
+    target = Path(os.path.realpath(path))  # Write through a link rather than replace it.
     scratch = target.with_name(f".{secrets.token_hex(6)}{PARTIAL_SUFFIX}")
     with writing(path):
-        if is_device(given):
-            yield given
+        if is_stream(Path(path)):
+            with Path(path).open("ab") as stream:
+                yield stream
             return
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            yield scratch
-            with scratch.open("rb+") as file:
+            with scratch.open("wb") as file:
+                if (like or target).exists():
+                    shutil.copymode(like or target, scratch)
+                yield file
+                file.flush()
                 os.fsync(file.fileno())
             scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)
 
 
-def write_file(path: StrPath, content: bytes | str) -> None:
-    with atomic_path(path) as scratch:
-        scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+def write_file(path: StrPath, content: bytes | str, like: Path | None = None) -> None:
+    with binary_output(path, like) as file:
+        file.write(
+            content.encode(errors="backslashreplace") if isinstance(content, str) else content
+        )
 
 
 def read_file(path: StrPath) -> bytes:
@@ -65,37 +76,25 @@ def read_file(path: StrPath) -> bytes:
         raise InkdigitError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 
 
-def read_unpacked(path: Path) -> bytes:
-    """A file's content, unpacked if it is gzipped."""
-    content = read_file(path)
-    try:
-        return gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
-    except (OSError, EOFError, zlib.error) as error:
-        raise InkdigitError(f"{path} is truncated or damaged. Copy it again.") from error
-
-
 @contextmanager
-def text_output(path: StrPath | None) -> Iterator[TextIO]:
-    """A file that appears whole or not at all, or standard output if there is no path."""
+def text_output(path: StrPath | None, for_spreadsheets: bool = False) -> Iterator[TextIO]:
+    """A UTF-8 file that appears whole or not at all, or standard output if there is no path.
+
+    Excel misreads all but ASCII unless the file starts with a byte order mark. `for_spreadsheets`
+    adds one where it is needed.
+    """
     if path is None:
         yield sys.stdout
         return
-    with (
-        atomic_path(path) as scratch,
-        scratch.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-    ):
-        yield file
-
-
-def check_output(out: StrPath | None, inputs: Iterable[StrPath]) -> None:
-    """Refuse, before any work is done, a file that is an input or that cannot be written."""
-    if out is None:
-        return
-    path = Path(out)
-    if path.is_dir():
-        raise UsageError(f"{out} is a folder. Give a file's name.")
-    if path.is_file() and any(Path(each).exists() and path.samefile(each) for each in inputs):
-        raise UsageError(f"{out} is also an input. Write the results to another file.")
-    nearest = next(folder for folder in path.resolve().parents if folder.exists())
-    if not path.exists() and not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise InkdigitError(f"Cannot write {out}. Use another place.")
+    with binary_output(path) as file:
+        held = for_spreadsheets and not is_stream(Path(path))
+        buffer = io.BytesIO()
+        text = io.TextIOWrapper(buffer if held else file, "utf-8", "backslashreplace", newline="")
+        try:
+            yield text
+        finally:
+            text.detach()
+        content = buffer.getvalue()
+        if not (content.isascii() or content.startswith(codecs.BOM_UTF8)):
+            file.write(codecs.BOM_UTF8)
+        file.write(content)

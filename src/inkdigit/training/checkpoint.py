@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from inkdigit.runtime.errors import InkdigitError
 from inkdigit.runtime.files import write_file
+from inkdigit.runtime.versions import require_readable
 
 FORMAT_VERSION = 1
 
@@ -26,8 +27,7 @@ def load_checkpoint(path: Path, kind: type[Record]) -> tuple[dict[str, Tensor], 
     try:
         with safetensors.safe_open(path, "pt") as file:
             header = file.metadata() or {}
-        if int(header["format_version"]) > FORMAT_VERSION:
-            raise InkdigitError(f"{path} is from a newer release. Upgrade inkdigit.")
+        require_readable(int(header["format_version"]), FORMAT_VERSION, path)
         return safetensors.torch.load_file(path), msgspec.json.decode(header["record"], type=kind)
     except (safetensors.SafetensorError, msgspec.MsgspecError, KeyError, ValueError) as error:
         raise InkdigitError(f"{path} is damaged. Start the run again in a new folder.") from error

@@ -1,5 +1,7 @@
 """Turn a PyTorch network into a model file, and a model file's weights back into a network."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from onnx import TensorProto, helper
@@ -7,11 +9,12 @@ from torch import nn
 
 from inkdigit.model.file import Metadata, Model
 from inkdigit.model.graph import WEIGHTS, Graph, weights_of
-from inkdigit.reading.maps import CHANNELS
 from inkdigit.runtime.errors import InkdigitError
-from inkdigit.training.classifiers.network import Dropout, GlobalAverage, Residual
+from inkdigit.training.classifiers.network import GlobalAverage
 from inkdigit.training.classifiers.width import normalise_width
+from inkdigit.training.kernels.dropout import Dropout
 from inkdigit.training.kernels.srelu import SReLU
+from inkdigit.training.modules import Residual
 
 SHIFTS = ((0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1))  # Strided layers see each differently.
 
@@ -40,13 +43,14 @@ def _shifted(graph: Graph, pixels: str) -> str:
     return graph.node("Concat", *[graph.node("Pad", pixels, each) for each in pads], axis=0)
 
 
-def export_finder(network: nn.Sequential, metadata: Metadata) -> bytes:
+def export_reader(network: nn.Sequential, metadata: Metadata) -> bytes:
+    """A detector or a recogniser."""
     graph = Graph()
     graph.node("Identity", _add(graph, network, "ink", WEIGHTS), name="maps")
     describe = helper.make_tensor_value_info
     return graph.serialise(
         [describe("ink", TensorProto.FLOAT, [1, 3, "height", "width"])],
-        [describe("maps", TensorProto.FLOAT, [1, CHANNELS, "rows", "columns"])],
+        [describe("maps", TensorProto.FLOAT, [1, "channels", "rows", "columns"])],
         metadata,
     )
 
@@ -79,7 +83,8 @@ def _add(graph: Graph, module: nn.Module, value: str, path: str) -> str:
     node = graph.node
     match module:
         case nn.Conv2d():
-            return node("Conv", value, *weights, strides=module.stride, pads=module.padding * 2)
+            steps: dict[str, Any] = {"strides": module.stride, "dilations": module.dilation}
+            return node("Conv", value, *weights, pads=module.padding * 2, **steps)
         case nn.Linear():
             return node("Gemm", value, *weights, transB=1)
         case nn.BatchNorm1d() | nn.BatchNorm2d():

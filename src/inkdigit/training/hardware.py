@@ -1,26 +1,21 @@
 """Choose the device, the precision and the number of threads."""
 
-import ctypes
-import platform
-from collections.abc import Iterator
+import functools
+import warnings
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Literal
 
 import torch
 
-from inkdigit.runtime.cores import available_cores
 from inkdigit.runtime.errors import UsageError
-from inkdigit.training.kernels.winograd import forget_plans
+from inkdigit.runtime.parallel import available_cores
+from inkdigit.training.kernels.memory import freed_memory_kept
+from inkdigit.training.kernels.winograd import forget_tilings
 
 TORCH_THREADS = torch.get_num_threads()  # Physical cores: hyper-threads slow the kernels down.
-MALLOC_OPTIONS = {  # During training, and afterwards: the values at which glibc itself settles.
-    -1: (1 << 30, 64 << 20),  # M_TRIM_THRESHOLD
-    -2: (64 << 20, 128 << 10),  # M_TOP_PAD
-    -3: (32 << 20, 32 << 20),  # M_MMAP_THRESHOLD
-    -4: (0, 65536),  # M_MMAP_MAX
-}
 
 
 @dataclass(frozen=True)
@@ -43,7 +38,7 @@ class Hardware:
         torch.set_num_threads(self.threads)
         try:
             with (
-                _freed_memory_kept(),
+                freed_memory_kept(),
                 torch.random.fork_rng([]),
                 torch.backends.cudnn.flags(enabled=True, deterministic=True),
                 torch.enable_grad(),
@@ -51,7 +46,7 @@ class Hardware:
                 yield
         finally:
             torch.set_num_threads(threads)
-            forget_plans()
+            forget_tilings()
 
 
 def training_threads(count: int, cores_each: int) -> ThreadPoolExecutor:
@@ -60,35 +55,32 @@ def training_threads(count: int, cores_each: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(count, initializer=torch.init_num_threads)
 
 
-@contextmanager
-def _freed_memory_kept() -> Iterator[None]:
-    """Stop glibc from returning each step's activations to the system, only to fault them in."""
-    if platform.libc_ver()[0] != "glibc":
-        yield
-        return
-    libc = ctypes.CDLL(None)
-    for option, (during, _) in MALLOC_OPTIONS.items():
-        libc.mallopt(option, during)
-    try:
-        yield
-    finally:
-        for option, (_, after) in MALLOC_OPTIONS.items():
-            libc.mallopt(option, after)
-        libc.malloc_trim(0)
-
-
 def choose_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
-    usable = [name for name, there in present.items() if there]
-    if device == "auto":
-        device = usable[0]
-    if device not in usable:
-        raise UsageError(f"PyTorch finds no {device} device. Use auto or {' or '.join(usable)}.")
+    usable: dict[str, Callable[[], bool]] = {
+        "cuda": _cuda_works,
+        "mps": torch.mps.is_available,
+        "cpu": lambda: True,
+    }
+    if (
+        device == "auto"
+    ):  # Apple's GPU is left out: PyTorch 2.13 has faults there that spoil training.
+        device = "cuda" if _cuda_works() else "cpu"
+    if not (device in usable and usable[device]()):
+        others = " or ".join(name for name, works in usable.items() if works())
+        raise UsageError(f"PyTorch finds no {device} device that it can use. Use auto or {others}.")
     if precision not in ("auto", "bfloat16", "float32"):
         raise UsageError(f"No precision {precision}. Use auto, bfloat16 or float32.")
     half = _has_bfloat16(device) if precision == "auto" else precision == "bfloat16"
     threads = min(available_cores(), TORCH_THREADS)
     return Hardware(device, "bfloat16" if half else "float32", threads)
+
+
+@functools.cache
+def _cuda_works() -> bool:
+    """A card can be present, and too old for the installed build of PyTorch."""
+    with warnings.catch_warnings(action="ignore"), suppress(RuntimeError):
+        return torch.cuda.is_available() and torch.ones(1, device="cuda").add(1).item() == 2
+    return False
 
 
 def _has_bfloat16(device: str) -> bool:

@@ -1,18 +1,19 @@
 """The optimisers.
 
-`torch.optim` is not used: building any of its optimisers imports the compiler stack, which takes
+`torch.optim`'s classes are not used: building any of them imports the compiler stack, which takes
 about as long as the quick recipe trains, and its Muon computes in bfloat16 on every processor.
 """
 
 import torch
 from torch import Tensor, nn
+from torch.optim.adam import adam
 
 from inkdigit.model.recipe import Optimiser
 
 NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Keller Jordan's coefficients for Muon.
 
 
-class Stepper(nn.Module):
+class NetworkOptimiser(nn.Module):
     """Updates a network's parameters. Its state is buffers, so it checkpoints as a module does."""
 
     def __init__(self, network: nn.Module, settings: Optimiser, dtype: torch.dtype) -> None:
@@ -47,58 +48,58 @@ class Stepper(nn.Module):
                 by_muon = any(weight is other for other in self.by_muon)
                 weight.mul_(1 - (muon_rate if by_muon else rate) * settings.weight_decay)
         gradients = [_gradient(parameter) for parameter in self.others]
-        match settings.type:
-            case "adam" | "muon":
-                self._adam(gradients, rate, step + 1)
-            case "rmsprop":
-                self._track_squares(self.squares, gradients)
-                torch._foreach_addcmul_(self.others, gradients, self._scales(self.squares), -rate)
-            case "adadelta":
-                self._adadelta(gradients, rate)
-            case "sgd":
-                self._sgd(gradients, rate)
+        if settings.type in ("adam", "muon"):
+            self._adam(gradients, rate, step)
+        else:
+            for parameter, gradient, mean, square in zip(
+                self.others, gradients, self.means, self.squares, strict=True
+            ):
+                self._update(parameter, gradient, mean, square, rate)
         self._muon(muon_rate)
         for parameter in (*self.others, *self.by_muon):
             parameter.grad = None
 
-    def _track_squares(self, squares: list[Tensor], values: list[Tensor]) -> None:
-        torch._foreach_mul_(squares, self.settings.square_decay)
-        torch._foreach_addcmul_(squares, values, values, 1 - self.settings.square_decay)
+    def _update(
+        self, parameter: Tensor, gradient: Tensor, mean: Tensor, square: Tensor, rate: float
+    ) -> None:
+        """RMSprop, Adadelta or SGD. One over a root is quicker to compute than the root."""
+        settings, decay = self.settings, self.settings.square_decay
+        if settings.type == "sgd":
+            ahead = mean.mul_(settings.momentum).add_(gradient) if settings.momentum else gradient
+            parameter.add_(ahead, alpha=-rate)
+            return
+        scale = (
+            square.mul_(decay)
+            .addcmul_(gradient, gradient, value=1 - decay)
+            .add(settings.epsilon)
+            .rsqrt_()
+        )
+        if settings.type == "rmsprop":
+            parameter.addcmul_(gradient, scale, value=-rate)
+            return
+        update = gradient.div_(mean.add(settings.epsilon).rsqrt_()).mul_(scale)
+        mean.mul_(decay).addcmul_(update, update, value=1 - decay)
+        parameter.add_(update, alpha=-rate)
 
-    def _scales(self, squares: list[Tensor]) -> list[Tensor]:
-        """One over the roots, which is quicker to compute than the roots."""
-        scales = list(torch._foreach_add(squares, self.settings.epsilon))
-        torch._foreach_rsqrt_(scales)
-        return scales
-
-    def _adam(self, gradients: list[Tensor], rate: float, count: int) -> None:
+    def _adam(self, gradients: list[Tensor], rate: float, step: int) -> None:
         settings = self.settings
-        counts = [gradients[0].new_full((), count)] * len(gradients)
-        torch._fused_adam_(
-            *(self.others, gradients, self.means, self.squares, [], counts),
+        adam(
+            self.others,
+            gradients,
+            self.means,
+            self.squares,
+            max_exp_avg_sqs=[],
+            state_steps=list(gradients[0].new_full((len(gradients),), step).unbind()),
+            fused=True,
             lr=rate,
             beta1=settings.momentum,
             beta2=settings.square_decay,
             # As in Keras, epsilon is added before the squares' bias is corrected.
-            eps=settings.epsilon / (1 - settings.square_decay**count) ** 0.5,
+            eps=settings.epsilon / (1 - settings.square_decay ** (step + 1)) ** 0.5,
             weight_decay=0,
             amsgrad=False,
             maximize=False,
         )
-
-    def _adadelta(self, gradients: list[Tensor], rate: float) -> None:
-        self._track_squares(self.squares, gradients)
-        torch._foreach_div_(gradients, self._scales(self.means))
-        torch._foreach_mul_(gradients, self._scales(self.squares))
-        self._track_squares(self.means, gradients)
-        torch._foreach_add_(self.others, gradients, alpha=-rate)
-
-    def _sgd(self, gradients: list[Tensor], rate: float) -> None:
-        if self.settings.momentum:
-            torch._foreach_mul_(self.means, self.settings.momentum)
-            torch._foreach_add_(self.means, gradients)
-            gradients = self.means
-        torch._foreach_add_(self.others, gradients, alpha=-rate)
 
     def _muon(self, rate: float) -> None:
         momentum = self.settings.momentum

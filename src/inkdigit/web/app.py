@@ -1,6 +1,7 @@
 """The routes."""
 
 import io
+import mimetypes
 import re
 import tempfile
 import zipfile
@@ -20,7 +21,7 @@ from starlette.concurrency import run_in_threadpool
 from inkdigit.batch.reader import Reader
 from inkdigit.batch.writers import spreadsheet, write_text
 from inkdigit.reading.results import Reading
-from inkdigit.reading.transcribe import OK_CONFIDENCE
+from inkdigit.reading.transcript import OK_CONFIDENCE
 from inkdigit.runtime.errors import InkdigitError, LimitError
 from inkdigit.runtime.escaping import as_text, write_csv
 from inkdigit.web import work
@@ -28,6 +29,10 @@ from inkdigit.web.guard import LOCAL_NAMES, Guard
 
 STATIC = Path(__file__).parent / "static"
 MAX_LESSONS = 20_000
+# Windows takes these from its registry, where a wrong one would stop the page's scripts.
+mimetypes.add_type("text/javascript", ".js")
+mimetypes.add_type("text/css", ".css")
+mimetypes.add_type("text/html", ".html")
 (READINGS_SCHEMA,), SCHEMAS = msgspec.json.schema_components(
     [list[Reading]], ref_template="#/components/schemas/{name}"
 )

@@ -12,11 +12,10 @@ from PIL import Image
 from starlette.datastructures import UploadFile
 
 from inkdigit.batch.reader import Reader
-from inkdigit.pictures.decoding import is_pdf, page_areas, pages
+from inkdigit.pictures.decoding import PDF_HEADER_WITHIN, page_areas, pages
 from inkdigit.pictures.flatten import flattened
-from inkdigit.reading.crops import mnist_forms
-from inkdigit.runtime.cores import available_cores
 from inkdigit.runtime.errors import InkdigitError, LimitError
+from inkdigit.runtime.parallel import available_cores
 from inkdigit.web.guard import busy
 
 MAX_PAGES = 200
@@ -38,8 +37,10 @@ class Lanes:
         loop = asyncio.get_running_loop()
         if (upload.size or 0) <= QUICK_BYTES:
             content = await upload.read()
+            # Opening a PDF could wait for another that is being rendered.
+            is_raster = b"%PDF-" not in content[:PDF_HEADER_WITHIN]
             if (
-                not is_pdf(content)
+                is_raster
                 and sum(areas := page_areas(content, 2)) <= QUICK_PIXELS
                 and len(areas) == 1
             ):
@@ -65,16 +66,15 @@ def _within_limits(content: bytes) -> bytes:
 
 
 def read(reader: Reader, name: str, previews: bool, content: bytes) -> Answer:
-    readings = [reader.read_page(page, name, n) for n, page in enumerate(pages(content), 1)]
-    if all(reading.status == "error" for reading in readings):
-        raise InkdigitError(readings[0].message)
-    answer = [reading.to_dict() for reading in readings]
-    if previews:  # Decoded again in colour, so that asking for them cannot change a reading.
-        for fields, page in zip(answer, pages(content, colour=True), strict=False):
-            if isinstance(page, Image.Image):
-                copy = flattened(page, "RGB")
-                copy.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
-                fields["preview"] = _data_url(copy, "jpeg")
+    answer = []
+    for number, page in enumerate(pages(content), 1):
+        answer.append(reader.read_page(page, name, number).to_dict())
+        if previews and isinstance(page, Image.Image):
+            copy = flattened(page, "RGB")
+            copy.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
+            answer[-1]["preview"] = _data_url(copy, "jpeg")
+    if all(fields["status"] == "error" for fields in answer):
+        raise InkdigitError(answer[0]["message"])
     return answer
 
 
@@ -84,18 +84,9 @@ def explain(reader: Reader, content: bytes) -> Answer:
         page = next(decoded)
     if isinstance(page, InkdigitError):
         raise page
-    transcriber = reader.transcriber(page)
-    reading = transcriber.reading()
-    forms = mnist_forms(transcriber.found.picture, transcriber.finds.boxes[transcriber.named])
+    reading, views = reader.explain(page)
     digits = [
-        {
-            "text": digit.text,
-            "image": _data_url(Image.fromarray(form), "png"),
-            "probabilities": dict(
-                zip(transcriber.classes, transcriber.names[index].tolist(), strict=True)
-            ),
-        }
-        for digit, index, form in zip(reading.digits, transcriber.named, forms, strict=True)
+        view._asdict() | {"image": _data_url(Image.fromarray(view.image), "png")} for view in views
     ]
     return [reading.to_dict() | {"digits": digits}]
 

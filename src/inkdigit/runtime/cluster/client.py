@@ -1,6 +1,6 @@
 """The workers of a Dask cluster.
 
-Functions, jobs and results travel as bytes, so the scheduler never loads a model or PyTorch.
+Functions, items and results travel as bytes, so the scheduler never loads a model or PyTorch.
 """
 
 import asyncio
@@ -20,7 +20,7 @@ import distributed
 from distributed.comm.addressing import get_address_host_port
 
 from inkdigit.runtime.errors import InkdigitError, UsageError
-from inkdigit.runtime.parallel import Job, Result, Submit
+from inkdigit.runtime.parallel import Item, Result, Submit
 from inkdigit.runtime.progress import say
 
 CONNECT_SECONDS = 4
@@ -36,7 +36,7 @@ class Cluster:
 
     @contextmanager
     def connected(self) -> Iterator["Cluster"]:
-        # A job carries its files, so it may be larger than Dask expects.
+        # A item carries its files, so it may be larger than Dask expects.
         quiet = {"distributed.admin.large-graph-warning-threshold": "1TB"}
         with dask.config.set(quiet), _silenced(), self._connect() as self.client:
             try:
@@ -77,7 +77,7 @@ class Cluster:
         return max(1, self.slots)
 
     @contextmanager
-    def running(self, function: Callable[[Job], Result]) -> Iterator[Submit[Job, Result]]:
+    def running(self, function: Callable[[Item], Result]) -> Iterator[Submit[Item, Result]]:
         name = f"{PREFIX}{self.client.id}/{secrets.token_hex(4)}"
         try:
             self.client.register_plugin(_Shared(pickle.dumps(function)), name)
@@ -87,7 +87,7 @@ class Cluster:
             ) from error
         executor = self.client.get_executor(pure=False)
         try:
-            yield lambda job: _unpickled(executor.submit(_run, name, pickle.dumps(job)))
+            yield lambda item: _unpickled(executor.submit(_run, name, pickle.dumps(item)))
         finally:
             executor.shutdown(wait=False)
             if self.client.status == "running":
@@ -121,9 +121,9 @@ async def _greet(address: str) -> None:
     await comm.close()
 
 
-def _run(name: str, job: bytes) -> bytes:
+def _run(name: str, item: bytes) -> bytes:
     shared: Any = distributed.get_worker().plugins[name]
-    return pickle.dumps(shared.function(pickle.loads(job)))
+    return pickle.dumps(shared.function(pickle.loads(item)))
 
 
 def _unpickled(remote: Future[bytes]) -> Future[Any]:

@@ -1,11 +1,12 @@
 """A classifier with scikit-learn's interface."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from inkdigit.datasets.arrays import part_of
+from inkdigit.datasets.arrays import as_pixels, part_of
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.datasets.load import ARRAYS
 from inkdigit.model.combine import ensemble
@@ -20,14 +21,22 @@ with needs_extra("train", "DigitClassifier"):
     from sklearn.utils.validation import check_is_fitted
 
     from inkdigit.training.classifiers.local import train_locally
-    from inkdigit.training.classifiers.member import Job
+    from inkdigit.training.classifiers.member import NetworkSetup
     from inkdigit.training.hardware import choose_hardware
 
 
 class DigitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Trains a recipe in memory. The parameters are those of `inkdigit.train`.
+    """A scikit-learn classifier that trains a recipe in memory.
 
     `X` holds square images, flat or not, in 0..255 or 0..1. `model_` is the fitted classifier.
+
+    Args:
+        recipe: A recipe's name or TOML file, or a recipe. The default is `standard`.
+        epochs: In place of the recipe's length.
+        members: Train an ensemble of this many networks.
+        start_from: A classifier to fine-tune, or `general`.
+        seed: Decides the first weights and the order of the images.
+        device: `auto`, `cpu`, `cuda` or `mps`.
     """
 
     def __init__(
@@ -46,7 +55,9 @@ class DigitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:
         named = None if self.recipe is None else load_recipe(self.recipe)
         request = Request(named, None, None, self.seed, self.epochs, self.members, self.start_from)
-        jobs = [Job(network, None) for network in request.over(Choices()).resolved().networks()]
+        setups = [
+            NetworkSetup(network, None) for network in request.over(Choices()).resolved().networks()
+        ]
         part = part_of(X, y, ARRAYS)
         train, labels = part.labelled(ARRAYS), np.asarray(y)
         if len(part.classes) < 2 or labels.size != len(train):
@@ -59,14 +70,21 @@ class DigitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             choose_hardware(self.device),
         )
         with hardware.claimed():
-            trained, _ = train_locally(jobs, dataset, hardware, lambda done, total: None)
+            trained, _ = train_locally(setups, dataset, hardware, lambda done, total: None)
         models = [each.model for each in trained]
         self.model_: Classifier = models[0] if len(models) == 1 else ensemble(models)
         return self
 
     def predict_proba(self, X: Any) -> Floats:
         check_is_fitted(self)
-        return self.model_.probabilities(X)[:, self.columns_]
+        images = np.asarray(X)
+        if (features := math.prod(images.shape[1:])) != self.n_features_in_:
+            raise ValueError(
+                f"X has {features} features, but the fit was on {self.n_features_in_}."
+            )
+        return self.model_.probabilities(as_pixels(images, ARRAYS, may_be_one=False))[
+            :, self.columns_
+        ]
 
     def predict(self, X: Any) -> NDArray[Any]:
         best = self.predict_proba(X).argmax(1)

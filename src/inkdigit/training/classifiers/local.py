@@ -9,34 +9,34 @@ from functools import partial
 
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.runtime.progress import OnProgress
-from inkdigit.training.classifiers.member import Job, Member, Trained
+from inkdigit.training.classifiers.member import NetworkRun, NetworkSetup, Trained
 from inkdigit.training.hardware import Hardware, training_threads
 
 MOST_AT_ONCE = 8  # Past this, the threads mostly wait for Python's interpreter lock.
 
-OnStep = Callable[[int, int, int], None]  # A job's index, its steps done, and its steps in all.
+OnStep = Callable[[int, int, int], None]  # A setup's index, its steps done, and its steps in all.
 
 
 def train_locally(
-    jobs: Sequence[Job], dataset: Dataset, hardware: Hardware, on_progress: OnProgress
+    setups: Sequence[NetworkSetup], dataset: Dataset, hardware: Hardware, on_progress: OnProgress
 ) -> tuple[list[Trained], float]:
     """The networks in order, and the seconds of training on the clock."""
-    if len(jobs) == 1:
-        member = Member(jobs[0], jobs[0].start(), dataset, hardware)
+    if len(setups) == 1:
+        member = NetworkRun(setups[0], setups[0].start(), dataset, hardware)
         member.train(on_progress)
         trained = member.result()
         return [trained], trained.seconds
-    shares = [0.0] * len(jobs)
+    shares = [0.0] * len(setups)
 
     def on_step(index: int, done: int, total: int) -> None:
         shares[index] = done / total
-        on_progress(round(1000 * sum(shares)), 1000 * len(jobs))
+        on_progress(round(1000 * sum(shares)), 1000 * len(setups))
 
     results: list[Trained] = []
     seconds = 0.0
-    for wave, at_once in _waves(jobs, hardware):
+    for wave, at_once in _waves(setups, hardware):
         own = dataclasses.replace(hardware, threads=hardware.threads // at_once)
-        members = {i: Member(jobs[i], jobs[i].start(), dataset, own) for i in wave}
+        members = {i: NetworkRun(setups[i], setups[i].start(), dataset, own) for i in wave}
         results += _in_turns(members, at_once, own.threads, on_step)
         each = [trained.seconds for trained in results[-len(wave) :]]
         seconds += max(*each, sum(each) / at_once)
@@ -44,7 +44,7 @@ def train_locally(
 
 
 def _in_turns(
-    members: dict[int, Member], at_once: int, cores: int, on_step: OnStep
+    members: dict[int, NetworkRun], at_once: int, cores: int, on_step: OnStep
 ) -> list[Trained]:
     """Train an epoch of each in turn, so that three networks keep two cores busy to the end."""
     stop = threading.Event()
@@ -74,14 +74,16 @@ def _in_turns(
     return [results[index] for index in members]
 
 
-def _waves(jobs: Sequence[Job], hardware: Hardware) -> Iterator[tuple[list[int], int]]:
-    """The jobs that are in memory together, and how many of them run at once.
+def _waves(setups: Sequence[NetworkSetup], hardware: Hardware) -> Iterator[tuple[list[int], int]]:
+    """The setups that are in memory together, and how many of them run at once.
 
     Only networks with the same layers share a wave, or cores would idle once one is done. Those
     left over join the last wave, since another count of cores would change their rounding.
     """
     most = min(hardware.threads, MOST_AT_ONCE) if hardware.device == "cpu" else 1
-    for _, group in itertools.groupby(range(len(jobs)), lambda index: jobs[index].recipe.layers):
+    for _, group in itertools.groupby(
+        range(len(setups)), lambda index: setups[index].recipe.layers
+    ):
         alike = list(group)
         size = min(most, len(alike))
         starts = range(0, len(alike) - size + 1, size)

@@ -10,7 +10,6 @@ from torch.nn import functional
 from torch.optim.swa_utils import update_bn
 
 from inkdigit.datasets.dataset import Split
-from inkdigit.model.layers import side_in_use
 from inkdigit.model.recipe import Recipe
 from inkdigit.runtime.errors import InkdigitError
 from inkdigit.runtime.progress import OnProgress
@@ -24,7 +23,8 @@ from inkdigit.training.classifiers.schedule import (
     plateau_scale,
 )
 from inkdigit.training.hardware import Hardware
-from inkdigit.training.optimiser import Stepper
+from inkdigit.training.kernels.cropping import side_in_use
+from inkdigit.training.optimiser import NetworkOptimiser
 
 FOCUS = 8.0  # The hardest image is e to this power times likelier to be shown than the easiest.
 SETTLING_IMAGES = 2048
@@ -47,7 +47,8 @@ class Trainer(nn.Module):
         self.network = build_network(recipe, classes, self.random)
         self.kept = build_network(recipe, classes, self.random)  # The best epoch's weights.
         self.side = side_in_use(recipe.stages(classes))
-        self.stepper = Stepper(self.network, recipe.optimiser, hardware.dtype)
+        # Checkpoints know the optimiser by this name.
+        self.stepper = NetworkOptimiser(self.network, recipe.optimiser, hardware.dtype)
         self.augment = Augmenter(recipe.augmentation, self.random)
         self.images, self.labels, self.validation_images, self.validation_labels = (
             torch.from_numpy(array).to(hardware.device)

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.datasets.overlap import Sketch
-from inkdigit.model.file import Classifier, Metadata, load_classifier, open_model
+from inkdigit.model.file import Classifier, Floats, Metadata, load_classifier, open_model
 from inkdigit.model.recipe import Recipe
+from inkdigit.runtime.errors import InkdigitError
 from inkdigit.runtime.progress import OnProgress
 from inkdigit.training.checkpoint import load_checkpoint, save_checkpoint
 from inkdigit.training.classifiers.calibration import fit_temperature
@@ -20,9 +22,12 @@ from inkdigit.training.classifiers.width import with_width
 from inkdigit.training.export import export_classifier, import_weights
 from inkdigit.training.hardware import Hardware
 
+ONE_ANSWER = 0.9  # Of the validation images.
+FAIR_TRIAL = 10  # Steps. A shorter run has had no time to learn.
+
 
 @dataclass(frozen=True)
-class Job:
+class NetworkSetup:
     recipe: Recipe
     checkpoint: Path | None
 
@@ -41,13 +46,13 @@ class Trained:
         return sum(epoch["seconds"] for epoch in self.history)
 
 
-class Member:
+class NetworkRun:
     """`start` is the model that the recipe fine-tunes. The test images are never touched."""
 
     def __init__(
-        self, job: Job, start: Classifier | None, dataset: Dataset, hardware: Hardware
+        self, setup: NetworkSetup, start: Classifier | None, dataset: Dataset, hardware: Hardware
     ) -> None:
-        self.job, self.dataset, recipe = job, dataset, job.recipe
+        self.setup, self.dataset, recipe = setup, dataset, setup.recipe
         self.seen = [Sketch.of(dataset.train.hashes)]
         train, self.validation = dataset.train.set_aside(recipe.validation)
         widened = (with_width(split, recipe.digit_width) for split in (train, self.validation))
@@ -56,8 +61,8 @@ class Member:
             head = start.classes == dataset.classes
             import_weights(self.trainer.network, start, recipe.start_member, head)
             self.seen.append(start.metadata.seen)
-        if job.checkpoint and job.checkpoint.exists():
-            tensors, self.trainer.history = load_checkpoint(job.checkpoint, list[Epoch])
+        if setup.checkpoint and setup.checkpoint.exists():
+            tensors, self.trainer.history = load_checkpoint(setup.checkpoint, list[Epoch])
             self.trainer.load_state_dict(tensors)
 
     def train(self, on_step: OnProgress, seconds: float = math.inf) -> None:
@@ -65,14 +70,14 @@ class Member:
         trainer, deadline = self.trainer, time.monotonic() + seconds
         while not trainer.finished:
             trainer.run_epoch(on_step)
-            if self.job.checkpoint:
-                save_checkpoint(self.job.checkpoint, trainer, trainer.history)
+            if self.setup.checkpoint:
+                save_checkpoint(self.setup.checkpoint, trainer, trainer.history)
             if time.monotonic() > deadline:
                 return
         on_step(1, 1)
 
     def result(self) -> Trained:
-        recipe, validation, history = self.job.recipe, self.validation, self.trainer.history
+        recipe, validation, history = self.setup.recipe, self.validation, self.trainer.history
         metadata = Metadata(
             kind="classifier",
             classes=self.dataset.classes,
@@ -83,6 +88,7 @@ class Member:
             seen=Sketch.union(self.seen),
         )
         raw = self._exported(metadata).run(validation.images)
+        self._require_learning(raw)
         metadata = msgspec.structs.replace(
             metadata,
             calibration={"temperature": fit_temperature(raw, validation.labels)},
@@ -90,6 +96,24 @@ class Member:
         )
         return Trained(self._exported(metadata), history, kept_epoch(recipe, history))
 
+    def _require_learning(self, answers: Floats) -> None:
+        """A rate that is far too high leaves a network that gives one answer to everything."""
+        trainer = self.trainer
+        said, true = (
+            np.bincount(each).max() / len(each)
+            for each in (answers.argmax(1), self.validation.labels)
+        )
+        no_better_than_chance = trainer.history[0]["loss"] > 0.98 * math.log(answers.shape[1])
+        if (
+            said > ONE_ANSWER > true
+            and no_better_than_chance
+            and sum(trainer.plan.batches) >= FAIR_TRIAL
+        ):
+            raise InkdigitError(
+                "The training diverged: the network gives every image one answer. "
+                "Lower the optimiser's rate."
+            )
+
     def _exported(self, metadata: Metadata) -> Classifier:
         content = export_classifier(self.trainer.kept, metadata)
-        return load_classifier(open_model(content, self.job.recipe.name))
+        return load_classifier(open_model(content, self.setup.recipe.name))

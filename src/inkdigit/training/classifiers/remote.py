@@ -22,7 +22,7 @@ from inkdigit.runtime.files import read_file, write_file
 from inkdigit.runtime.parallel import Workers
 from inkdigit.runtime.progress import OnProgress
 from inkdigit.training.checkpoint import load_checkpoint
-from inkdigit.training.classifiers.member import Job, Member, Trained
+from inkdigit.training.classifiers.member import NetworkRun, NetworkSetup, Trained
 from inkdigit.training.classifiers.schedule import Epoch
 from inkdigit.training.hardware import Hardware, choose_hardware
 
@@ -48,50 +48,50 @@ def worker_hardware(precision: str, device: str) -> Hardware:
 
 def train_remotely(
     workers: Workers,
-    jobs: Sequence[Job],
+    setups: Sequence[NetworkSetup],
     dataset: Dataset,
     hardware: Hardware,
     on_progress: OnProgress,
 ) -> tuple[list[Trained], float]:
     """The networks in order, and the seconds on the clock."""
-    waiting, shares = deque(range(len(jobs))), [0.0] * len(jobs)
+    waiting, shares = deque(range(len(setups))), [0.0] * len(setups)
     running: dict[Future[Outcome], int] = {}
     results: dict[int, Trained] = {}
     # What was trained before an interruption is counted as if these workers had shared it.
-    earlier = sum(map(_seconds_so_far, jobs)) / min(workers.count, len(jobs))
+    earlier = sum(map(_seconds_so_far, setups)) / min(workers.count, len(setups))
     without_test = dataclasses.replace(dataset, test=dataset.test.take(slice(0)))
     started = time.perf_counter()
     with workers.running(partial(_run_leg, without_test, hardware)) as submit:
         while waiting or running:
             while waiting and len(running) < workers.count:
                 index = waiting.popleft()
-                running[submit(_next_leg(jobs[index]))] = index
+                running[submit(_next_leg(setups[index]))] = index
             for future in wait(running, 1, FIRST_COMPLETED).done:  # New workers may join meanwhile.
                 index = running.pop(future)
                 checkpoint, shares[index], trained = future.result()
-                write_file(_checkpoint(jobs[index]), checkpoint)
+                write_file(_checkpoint(setups[index]), checkpoint)
                 if trained is None:
                     waiting.appendleft(index)
                 else:
                     results[index] = trained
-                on_progress(math.floor(1000 * sum(shares)), 1000 * len(jobs))
-    return [results[index] for index in range(len(jobs))], earlier + time.perf_counter() - started
+                on_progress(math.floor(1000 * sum(shares)), 1000 * len(setups))
+    return [results[index] for index in range(len(setups))], earlier + time.perf_counter() - started
 
 
-def _checkpoint(job: Job) -> Path:
-    assert job.checkpoint is not None
-    return job.checkpoint
+def _checkpoint(setup: NetworkSetup) -> Path:
+    assert setup.checkpoint is not None
+    return setup.checkpoint
 
 
-def _seconds_so_far(job: Job) -> float:
-    path = _checkpoint(job)
+def _seconds_so_far(setup: NetworkSetup) -> float:
+    path = _checkpoint(setup)
     history = load_checkpoint(path, list[Epoch])[1] if path.exists() else []
     return sum(epoch["seconds"] for epoch in history)
 
 
-def _next_leg(job: Job) -> Leg:
-    path = _checkpoint(job)
-    return Leg(job.recipe, job.start(), read_file(path) if path.exists() else None)
+def _next_leg(setup: NetworkSetup) -> Leg:
+    path = _checkpoint(setup)
+    return Leg(setup.recipe, setup.start(), read_file(path) if path.exists() else None)
 
 
 def _run_leg(dataset: Dataset, wanted: Hardware, leg: Leg) -> Outcome:
@@ -100,7 +100,7 @@ def _run_leg(dataset: Dataset, wanted: Hardware, leg: Leg) -> Outcome:
         path = Path(folder, "checkpoint")
         if leg.checkpoint is not None:
             path.write_bytes(leg.checkpoint)
-        member = Member(Job(leg.recipe, path), leg.start, dataset, hardware)
+        member = NetworkRun(NetworkSetup(leg.recipe, path), leg.start, dataset, hardware)
         member.train(lambda done, total: None, LEG_SECONDS)
         trainer = member.trainer
         share = len(trainer.history) / len(trainer.plan.sizes)

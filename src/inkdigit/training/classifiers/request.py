@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from inkdigit.datasets.load import DataSource
-from inkdigit.model.combine import networks_in
+from inkdigit.model.combine import networks_in, require_room
 from inkdigit.model.file import SHIPPED_CLASSIFIER, load_classifier, model_path
 from inkdigit.model.recipe import (
     MAX_MEMBERS,
@@ -15,6 +15,7 @@ from inkdigit.model.recipe import (
     Member,
     Recipe,
     load_recipe,
+    plain_number,
     recipe_of,
 )
 from inkdigit.runtime.errors import UsageError
@@ -50,7 +51,8 @@ class Request:
             "members": self.members,
             "start_from": start and str(start),
         }
-        return msgspec.structs.replace(stored, **{k: v for k, v in given.items() if v is not None})
+        plain = msgspec.to_builtins(given, enc_hook=plain_number)
+        return msgspec.structs.replace(stored, **{k: v for k, v in plain.items() if v is not None})
 
 
 class Choices(msgspec.Struct, frozen=True):
@@ -71,6 +73,7 @@ class Choices(msgspec.Struct, frozen=True):
             recipe = recipe.with_each(epochs=self.epochs, adapt_length=False)
         if self.members is not None:
             recipe = _multiplied(recipe, self.members)
+        require_room(4 * recipe.parameters())  # Bytes.
         return recipe.changed(seed=self.seed)
 
 

@@ -15,7 +15,7 @@ from inkdigit.analysis.report import model_report
 from inkdigit.analysis.scores import score
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.datasets.load import ARRAYS, MNIST, load_data, location_of
-from inkdigit.model.combine import ensemble
+from inkdigit.model.combine import ensemble, require_room
 from inkdigit.model.file import MODEL_FILE
 from inkdigit.model.graph import with_metadata
 from inkdigit.model.recipe import AnyRecipe, Recipe, recipe_of
@@ -24,13 +24,15 @@ from inkdigit.runtime.errors import InkdigitError
 from inkdigit.runtime.files import PARTIAL_SUFFIX, read_file, write_file
 from inkdigit.runtime.parallel import Workers, ordered_map
 from inkdigit.runtime.progress import progress_bar, say
+from inkdigit.runtime.versions import require_readable
 from inkdigit.training.classifiers.local import train_locally
-from inkdigit.training.classifiers.member import Job, Trained
+from inkdigit.training.classifiers.member import NetworkSetup, Trained
 from inkdigit.training.classifiers.remote import train_remotely, worker_hardware
 from inkdigit.training.classifiers.request import Choices, Request
 from inkdigit.training.hardware import Hardware, choose_hardware
 
 FORMAT_VERSION = 1
+NAMED_CLASSES = 40
 TRAINING_SAMPLE = 10_000  # Images on which the report scores the training set.
 
 
@@ -60,27 +62,37 @@ def complete(
         _started(request, hardware) if stored is None else _resumed(run, request, stored, hardware)
     )
     recipe, hardware = recipe_of(record.recipe), record.hardware
+    require_room(4 * recipe.parameters(len(dataset.classes)))
     with _locked(run.folder), hardware.claimed():
         if stored is None:
             run.require_unused()
-            write_file(run.record, msgspec.json.format(msgspec.json.encode(record)))
+            write_file(run.record, json.dumps(msgspec.to_builtins(record), indent=2))
         elif run.finished:
             return
         write_file(run.folder / RECIPE_FILE, recipe.to_toml())
         if progress:
-            say(*dataset.notes)
+            say(*dataset.notes, *([] if dataset.name == MNIST else [_classes_found(dataset)]))
         label = f"Training {recipe.name} ({hardware.device}, {hardware.precision})"
         with progress_bar(label, progress) as on_progress:
             train = train_locally if cluster is None else partial(train_remotely, cluster)
-            trained, seconds = train(_jobs(run, recipe), dataset, hardware, on_progress)
+            trained, seconds = train(_setups(run, recipe), dataset, hardware, on_progress)
         _publish(run, recipe, dataset, trained, {"train_seconds": seconds, **vars(hardware)})
 
 
-def _jobs(run: Run, recipe: AnyRecipe) -> list[Job]:
+def _classes_found(dataset: Dataset) -> str:
+    names = ", ".join(dataset.classes[:NAMED_CLASSES]) + ", ..." * (
+        len(dataset.classes) > NAMED_CLASSES
+    )
+    return f"{dataset.name} has {len(dataset.classes):,} classes: {names}"
+
+
+def _setups(run: Run, recipe: AnyRecipe) -> list[NetworkSetup]:
     if isinstance(recipe, Recipe):
-        return [Job(recipe, run.folder / CHECKPOINT_FILE)]
+        return [NetworkSetup(recipe, run.folder / CHECKPOINT_FILE)]
     networks = enumerate(recipe.networks(), 1)
-    return [Job(network, run.member(n).with_suffix(".safetensors")) for n, network in networks]
+    return [
+        NetworkSetup(network, run.member(n).with_suffix(".safetensors")) for n, network in networks
+    ]
 
 
 def _started(request: Request, hardware: Hardware) -> tuple[Record, Dataset]:
@@ -95,8 +107,7 @@ def _started(request: Request, hardware: Hardware) -> tuple[Record, Dataset]:
 def _stored(run: Run) -> Record:
     try:
         fields = json.loads(read_file(run.record))
-        if fields["format_version"] > FORMAT_VERSION:
-            raise InkdigitError(f"{run.folder} is from a newer release. Upgrade inkdigit.")
+        require_readable(fields["format_version"], FORMAT_VERSION, run.folder)
         return msgspec.convert(fields, Record)
     except (ValueError, KeyError, TypeError, msgspec.MsgspecError) as error:
         raise InkdigitError(f"{run.record} is damaged. Start again in a new folder.") from error

@@ -27,14 +27,14 @@ class Epoch(TypedDict):
 
 
 @dataclass(frozen=True)
-class Plan:
+class EpochPlan:
     repeats: int  # How many times a full epoch shows each image.
     sizes: list[int]  # Images shown, by epoch.
     batches: list[int]  # Steps, by epoch.
     first_clean: int  # The epoch, from 0, at which augmentation stops.
 
 
-def plan(recipe: Recipe, images: int) -> Plan:
+def plan(recipe: Recipe, images: int) -> EpochPlan:
     # A small set needs more passes, though fewer images in all: 200 images get a sixth of the work.
     repeats = max(1, round((FULL_SIZE / images) ** (2 / 3))) if recipe.adapt_length else 1
     full = images * repeats
@@ -49,7 +49,7 @@ def plan(recipe: Recipe, images: int) -> Plan:
     batches = [max(1, min(round(size / batch), size // 2)) for size in sizes]
     fewest, most = sorted(recipe.clean_epochs)
     clean = int(np.random.default_rng(recipe.seed).integers(fewest, most, endpoint=True))
-    return Plan(repeats, sizes, batches, len(sizes) - min(clean, len(sizes) // 2))
+    return EpochPlan(repeats, sizes, batches, len(sizes) - min(clean, len(sizes) // 2))
 
 
 def linear_scale(step: int, steps: int, warm_up: float) -> float:

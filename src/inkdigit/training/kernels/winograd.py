@@ -19,7 +19,7 @@ from torch.nn import functional
 POINTS = (1, 0, -1, 2, -2, 0.5, -0.5)  # With infinity. More would lose too much to rounding.
 SPARSE_COST, FILTER_COST = 1.0, 4.0  # Of a multiply-add, against one in a large matrix product.
 WORTHWHILE = 0.8  # Of the direct convolution's cost.
-MOST_TERMS = 12_000_000  # In a batch's sparse sums. A plan takes about 25 bytes for each.
+MOST_TERMS = 12_000_000  # In a batch's sparse sums. A tiling takes about 25 bytes for each.
 
 Matrix = NDArray[np.float64]
 
@@ -100,14 +100,14 @@ def _side(down: Matrix, across: Matrix, batch: int) -> Side:
     return Side(spread, _row_sums(matrix.T, by_point), shape, points)
 
 
-class Plan(NamedTuple):
+class Tiling(NamedTuple):
     inputs: Side
     filter: Tensor  # [points, filter side squared]
     outputs: Side
 
 
 @functools.lru_cache(32)
-def _plan(shape: tuple[int, ...], filters: int, size: int, padding: int) -> Plan | None:
+def _tiling(shape: tuple[int, ...], filters: int, size: int, padding: int) -> Tiling | None:
     """The cheapest tiling for an input of this shape, or None if the direct way is as good."""
     batch, channels, height, width = shape
 
@@ -129,49 +129,49 @@ def _plan(shape: tuple[int, ...], filters: int, size: int, padding: int) -> Plan
         return None
     if batch * np.count_nonzero(down.inputs) * np.count_nonzero(across.inputs) > MOST_TERMS:
         return None
-    return Plan(
+    return Tiling(
         _side(down.inputs, across.inputs, batch),
         torch.tensor(np.kron(down.filter, across.filter), dtype=torch.float32),
         _side(down.outputs, across.outputs, batch),
     )
 
 
-def forget_plans() -> None:
-    _plan.cache_clear()
+def forget_tilings() -> None:
+    _tiling.cache_clear()
 
 
 class _Convolution(torch.autograd.Function):
     @staticmethod
     def forward(
-        context: Any, images: Tensor, filters: Tensor, bias: Tensor | None, plan: Plan
+        context: Any, images: Tensor, filters: Tensor, bias: Tensor | None, tiling: Tiling
     ) -> Tensor:
-        values = plan.inputs.values(images)
+        values = tiling.inputs.values(images)
         context.save_for_backward(values, filters)
-        context.plan = plan
+        context.tiling = tiling
         products = values @ filters
         if bias is not None:
             products[0] += bias  # The value at the point 1 goes to every output of its tile.
-        return plan.outputs.images(products).detach()  # A view could not be changed in place.
+        return tiling.outputs.images(products).detach()  # A view could not be changed in place.
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         values, filters = context.saved_tensors
-        products = context.plan.outputs.values(gradients[0])
+        products = context.tiling.outputs.values(gradients[0])
         bias = products[0].sum(0) if context.needs_input_grad[2] else None
-        return context.plan.inputs.images(products @ filters.mT), values.mT @ products, bias, None
+        return context.tiling.inputs.images(products @ filters.mT), values.mT @ products, bias, None
 
 
 class Conv2d(nn.Conv2d):
     """A square convolution that takes Winograd's way where that pays."""
 
     def forward(self, input: Tensor) -> Tensor:
-        plan = None
+        tiling = None
         suitable = self.training and input.is_cpu and self.stride == (1, 1)
         if suitable and not torch.is_autocast_enabled("cpu"):
-            plan = _plan(input.shape, self.out_channels, self.kernel_size[0], self.padding[0])
-        if plan is None:
+            tiling = _tiling(input.shape, self.out_channels, self.kernel_size[0], self.padding[0])
+        if tiling is None:
             return super().forward(input)
-        weights = self.weight.permute(2, 3, 1, 0).reshape(plan.filter.shape[1], -1)
-        filters = (plan.filter @ weights).view(-1, self.in_channels, self.out_channels)
-        output: Tensor = _Convolution.apply(input, filters, self.bias, plan)  # type: ignore[no-untyped-call]
+        weights = self.weight.permute(2, 3, 1, 0).reshape(tiling.filter.shape[1], -1)
+        filters = (tiling.filter @ weights).view(-1, self.in_channels, self.out_channels)
+        output: Tensor = _Convolution.apply(input, filters, self.bias, tiling)  # type: ignore[no-untyped-call]
         return output

@@ -4,6 +4,9 @@ import * as store from "./store.js";
 export const pages = [];
 let okConfidence = 1;
 
+// Readings that 0.1.0 stored have no status for each number.
+const isDoubtful = (number) => (number.status ? number.status !== "ok" : number.confidence < okConfidence);
+
 function withLines(record, edits = new Map()) {
   const { reading } = record;
   const whole = { text: "", confidence: reading.confidence, numbers: [], box: [0, 0, reading.width, reading.height] };
@@ -13,7 +16,7 @@ function withLines(record, edits = new Map()) {
   page.lines = found.map((line, index) => {
     const id = `${record.id}/${index}`;
     // A doubtful page always has a line to check, even if each by itself is sure enough.
-    const doubtful = line.confidence < okConfidence || (reading.status !== "ok" && line.confidence === weakest);
+    const doubtful = line.numbers.some(isDoubtful) || (reading.status !== "ok" && line.confidence === weakest);
     return { ...line, page, doubtful, edit: edits.get(id) ?? { id, text: line.text, checked: false } };
   });
   return page;
@@ -43,7 +46,7 @@ export async function removeAll() {
   await Promise.all([store.clear("pages"), store.clear("edits")]);
 }
 
-export const isValid = (text) => /^[-0-9.,:/ ]*$/.test(text);
+export const isValid = (text) => /^[-0-9.,:/½¼¾ ]*$/.test(text);
 export const isChanged = (line) => line.edit.text.trim() !== line.text;
 export const needsCheck = (line) => !line.edit.checked && (line.doubtful || isChanged(line));
 export const isChecked = (page) => page.lines.some((line) => line.edit.checked) && !page.lines.some(needsCheck);

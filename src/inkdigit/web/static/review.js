@@ -70,7 +70,7 @@ function rowOf(line) {
     event.preventDefault();
     if (event.key === "Enter") {
       if (isChanged(line) && !isValid(input.value)) {
-        input.setCustomValidity("Use only digits, spaces and . , - : /");
+        input.setCustomValidity("Use only digits, spaces and . , - : / ½ ¼ ¾");
         return input.reportValidity();
       }
       change(line, { checked: true });

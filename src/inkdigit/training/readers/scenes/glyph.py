@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from skimage.morphology import skeletonize
 
 from inkdigit.pictures.ink import Grey
 
@@ -17,6 +18,7 @@ class Glyph(NamedTuple):
     ends: tuple[int, ...]  # Where each path ends in `points`.
     width: float
     filled: bool = False  # The paths are outlines to fill, not strokes to follow.
+    bearings: tuple[float, float] = (0.05, 0.05)  # The room that it wants before and after it.
 
 
 def glyph_of(
@@ -50,7 +52,7 @@ def trace(mask: Grey, filled: bool, frame: tuple[float, float] | None = None) ->
         return None
     mask = np.pad(mask[top : top + height, left : left + width], 1)
     # The outline of a skeleton runs along every stroke and back, which spares a graph search.
-    shape = mask if filled else _thinned(mask)
+    shape = mask if filled else skeletonize(mask).view(np.uint8)  # type: ignore[no-untyped-call]
     contours, _ = cv2.findContours(shape, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
     paths = [_smoothed(contour[:, 0] + (left - 1, top - 1)) for contour in contours]
     return glyph_of(paths, filled, frame) if paths else None
@@ -61,23 +63,12 @@ def _smoothed(loop: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(cv2.blur(ring, (1, 5))[2:-2:2])
 
 
-def _removable(first_pass: bool) -> Grey:
-    """Zhang and Suen's thinning rule, as a table over the 256 rings of neighbours."""
-    ring = (np.arange(256)[:, None] >> np.arange(8)) & 1  # Clockwise from north.
-    north, east, south, west = ring[:, ::2].T
-    one_run = ((ring == 0) & (np.roll(ring, -1, 1) == 1)).sum(1) == 1
-    inner = east * south * (north | west) if first_pass else north * west * (east | south)
-    return np.asarray(one_run & (ring.sum(1) >= 3) & (ring.sum(1) <= 6) & (inner == 0), np.uint8)
-
-
-RING_BITS = np.array([[128, 1, 2], [64, 0, 4], [32, 16, 8]], np.float32)
-THINNING_PASSES = (_removable(True), _removable(False))
-
-
-def _thinned(mask: Grey) -> Grey:
-    area = -1
-    while area != (area := cv2.countNonZero(mask)):
-        for table in THINNING_PASSES:
-            rings = cv2.filter2D(mask, -1, RING_BITS, borderType=cv2.BORDER_CONSTANT)
-            mask = np.asarray(cv2.subtract(mask, cv2.LUT(rings, table)), np.uint8)
-    return mask
+def curve(knots: NDArray[Any]) -> NDArray[Any]:
+    """A smooth path through the knots, by two rounds of four-point subdivision."""
+    for _ in range(2):
+        wide = np.concatenate([2 * knots[:1] - knots[1:2], knots, 2 * knots[-1:] - knots[-2:-1]])
+        finer = np.empty((2 * len(knots) - 1, 2))
+        finer[::2] = knots
+        finer[1::2] = (9 * (wide[1:-2] + wide[2:-1]) - wide[:-3] - wide[3:]) / 16
+        knots = finer
+    return knots

@@ -1,45 +1,49 @@
-"""Collect glyphs from handwriting collections, pen strokes, cursive forms and fonts."""
+"""Collect glyphs from handwriting collections, pen strokes, cursive shapes and fonts."""
 
 import io
-import string
+import statistics
 import tomllib
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
+from fontTools.ttLib import TTFont
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from inkdigit.datasets.load import load_data
 from inkdigit.pictures.ink import Grey, ink_of, resized
+from inkdigit.reading.alphabet import CURRENCIES, DIGITS, LETTERS, MARKS, SIGNS
 from inkdigit.runtime.files import ASSETS
-from inkdigit.training.readers.scenes.glyph import Glyph, glyph_of, sheared, slant_of, trace
+from inkdigit.training.readers.scenes.glyph import Glyph, curve, glyph_of, sheared, slant_of, trace
 
 Hand = dict[str, list[Glyph]]  # The ways that one source writes each character.
 
-PRINTED = string.ascii_letters + string.digits + "$€£#%&()?+*="
+SET_IN_FONTS = LETTERS + DIGITS + MARKS + CURRENCIES + SIGNS
 FONT_SIZE = 64
 TRACING_SIDE = 56
+HELD_OUT = 20  # One handwritten digit in this many is kept from training.
 
 
 @dataclass(frozen=True)
 class Library:
     digits: list[tuple[Hand, float]]  # Handwritten digits, each source with its share of scenes.
-    letters: list[Hand]  # Handwritten letters.
-    fonts: list[Hand]  # Printed letters and digits.
+    scripts: list[Hand]  # Handwritten letters, digits and signs.
+    fonts: list[Hand]  # Printed ones.
+    signs: Hand  # Every source's handwritten signs.
+    words: Sequence[str] = ()
 
     def part(self, held_out: bool) -> "Library":
-        """One handwritten digit in twenty is held out, for calibration."""
         digits = [
-            ({d: [g for i, g in enumerate(h[d]) if (i % 20 == 0) == held_out] for d in h}, share)
-            for h, share in self.digits
+            ({d: [g for i, g in enumerate(h[d]) if (i % HELD_OUT == 0) == held_out] for d in h}, s)
+            for h, s in self.digits
         ]
-        return Library(digits, self.letters, self.fonts)
+        return replace(self, digits=digits)
 
 
 def build_library(
@@ -48,22 +52,27 @@ def build_library(
     """`data` is the folder of collections that the model card lists; None makes do without."""
     mnist = load_data().train.take(slice(mnist_images))
     named = [(str(label), image) for label, image in zip(mnist.labels, mnist.images, strict=True)]
+    cursive = cursive_hand()
     digits = [
-        (_upright(_traced(named, filled=False)), 0.2),
-        (_upright(_traced(named[: mnist_images // 4], filled=True)), 0.05),
-        (cursive_hand(), 0.36),
+        (_upright(_traced(named, filled=False)), 0.22),
+        (_upright(_traced(named[: mnist_images // 4], filled=True)), 0.04),
+        ({digit: cursive[digit] for digit in DIGITS}, 0.3),
     ]
-    letters = [_font(path, filled=False) for path in script_fonts]
+    scripts = [_font(path, filled=False) for path in script_fonts]
+    signs = {
+        sign: [glyph for hand in scripts for glyph in hand.get(sign, ())] + cursive.get(sign, [])
+        for sign in CURRENCIES + SIGNS
+    }
     if data is not None:
         scanned = [*collection(data, "bhmsds"), *collection(data, "hwd1000")]
         digits += [
-            (_upright(_traced(scanned, filled=False)), 0.13),
-            (_upright(_traced(scanned[::4], filled=True)), 0.03),
-            (_upright(_traced(collection(data, "swiss"), filled=False)), 0.15),
+            (_upright(_traced(scanned, filled=False)), 0.12),
+            (_upright(_traced(scanned[::4], filled=True)), 0.02),
+            (_upright(_traced(collection(data, "swiss"), filled=False)), 0.16),
             (_upright(_pen_strokes(data / "pendigits-strokes.npz")), 0.14),
         ]
-        letters += [_emnist_letters(data / "emnist-letters.npz")] * max(1, len(letters) // 3)
-    return Library(digits, letters, [_font(path, filled=True) for path in (*fonts, *script_fonts)])
+        scripts += [_emnist_letters(data / "emnist-letters.npz")] * max(1, len(scripts) // 8)
+    return Library(digits, scripts, [_font(path, filled=True) for path in fonts], signs)
 
 
 def collection(data: Path, name: str) -> Iterator[tuple[str, Grey]]:
@@ -125,35 +134,24 @@ def _runs(rows: NDArray[Any], column: int) -> list[NDArray[Any]]:
 
 def cursive_hand(variations: int = 300) -> Hand:
     random = np.random.default_rng(0)
-    forms = tomllib.loads((ASSETS / "cursive.toml").read_text())
+    shapes = tomllib.loads((ASSETS / "cursive.toml").read_text("utf-8"))
     return {
-        digit: [
-            varied(form, random, random.uniform(0.15, 0.5))
-            for _ in range(variations)
-            for form in forms[digit]
+        character: [
+            varied(shape, random, random.uniform(0.15, 0.5))
+            for _ in range(variations if character.isdigit() else variations // 15)
+            for shape in shapes[character]
         ]
-        for digit in forms
+        for character in shapes
     }
 
 
-def varied(form: str, random: np.random.Generator, spread: float) -> Glyph:
-    """A form of cursive.toml, with each of its points moved by about `spread`."""
+def varied(shape: str, random: np.random.Generator, spread: float) -> Glyph:
+    """A shape of cursive.toml, with each of its points moved by about `spread`."""
     moved = {
         point: np.array(point.split(","), float) + random.normal(0, spread, 2)
-        for point in dict.fromkeys(form.replace("|", " ").split())
+        for point in dict.fromkeys(shape.replace("|", " ").split())
     }
-    return glyph_of([curve(np.array([moved[p] for p in s.split()])) for s in form.split("|")])
-
-
-def curve(knots: NDArray[Any]) -> NDArray[Any]:
-    """A smooth path through the knots, by two rounds of four-point subdivision."""
-    for _ in range(2):
-        wide = np.concatenate([2 * knots[:1] - knots[1:2], knots, 2 * knots[-1:] - knots[-2:-1]])
-        finer = np.empty((2 * len(knots) - 1, 2))
-        finer[::2] = knots
-        finer[1::2] = (9 * (wide[1:-2] + wide[2:-1]) - wide[:-3] - wide[3:]) / 16
-        knots = finer
-    return knots
+    return glyph_of([curve(np.array([moved[p] for p in s.split()])) for s in shape.split("|")])
 
 
 def _emnist_letters(path: Path) -> Hand:
@@ -163,18 +161,27 @@ def _emnist_letters(path: Path) -> Hand:
     for letter in "acemnorsuvwxz":  # The collection scales every letter to the same height.
         glyphs = hand.get(letter) or hand[letter.upper()]
         hand[letter] = [g._replace(points=g.points * 0.6, width=g.width * 0.6) for g in glyphs]
-    return hand
+    for letter in "gpqy":
+        hand[letter] = [
+            g._replace(points=g.points + np.array([0, 0.4], np.float32))
+            for g in hand.get(letter, ())
+        ]
+    return {letter: glyphs for letter, glyphs in hand.items() if glyphs}
 
 
 def _font(path: Path, filled: bool) -> Hand:
     font = ImageFont.truetype(path, FONT_SIZE)
-    base = 2 * FONT_SIZE
-    height = -font.getbbox("H8", anchor="ls")[1]
+    with TTFont(path) as tables:
+        known = tables.getBestCmap()
+    left, base = FONT_SIZE, 2 * FONT_SIZE
+    height = statistics.median(-font.getbbox(tall, anchor="ls")[1] for tall in "bdhEH28")
     hand = {}
-    for character in PRINTED if filled else string.ascii_letters:
+    for character in (each for each in SET_IN_FONTS if ord(each) in known):
         page = Image.new("L", (3 * FONT_SIZE, 3 * FONT_SIZE))
-        ImageDraw.Draw(page).text((FONT_SIZE // 2, base), character, 255, font, "ls")
-        frame = None if character.isdigit() else (base, height)
-        if glyph := trace((np.asarray(page) > 100).view(np.uint8), filled, frame):
-            hand[character] = [glyph]
+        ImageDraw.Draw(page).text((left, base), character, 255, font, "ls")
+        mask = (np.asarray(page) > (110 if filled else 50)).view(np.uint8)
+        if glyph := trace(mask, filled, None if character.isdigit() else (base, height)):
+            start, _, width, _ = cv2.boundingRect(mask)
+            after = left + font.getlength(character) - start - width
+            hand[character] = [glyph._replace(bearings=((start - left) / height, after / height))]
     return hand

@@ -1,126 +1,146 @@
-"""Scenes from real pictures, whose symbols are located by aligning their texts."""
+"""Real lines of writing with their transcriptions, measured so that they can join any scene."""
 
-import itertools
-import math
+import csv
+import io
+import re
+import unicodedata
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+from PIL import Image
 
-from inkdigit.pictures.ink import Grey, resized
-from inkdigit.reading.finder import Finds
-from inkdigit.reading.grouping import group
-from inkdigit.reading.maps import HIGHEST, LOWEST, SYMBOLS
-from inkdigit.reading.search import Found
-from inkdigit.training.readers.scenes.canvas import Dice, Written
-from inkdigit.training.readers.scenes.scene import READING_SIZES, Scene
+from inkdigit.pictures.ink import Grey
+from inkdigit.reading.alphabet import ALPHABET, SCRAWL
+from inkdigit.training.readers.scenes.inscription import Inscription
 
-STORED_HEIGHT = 32  # Pictures are kept with digits this many pixels high.
-BLANK_SIDE = 400
-WORST_FIT = -11.0  # A log probability. A symbol that fits worse points to a wrong text.
-
-
-class Example(NamedTuple):
-    picture: Grey
-    symbols: str
-    boxes: np.ndarray  # [N, 4]
-
-    @property
-    def is_one_line(self) -> bool:
-        return bool(self.symbols) and float(np.ptp(self.boxes[:, 1::2].mean(1))) < STORED_HEIGHT
+PAPER = "paper.zip"
+HELD_OUT = 9  # One writer in about this many is kept from training.
+LARGEST_HELD_OUT = 900  # Crops. A writer with more is worth too much to training.
+# The rows with the middle nine tenths of the ink span this much of the height: digits, and words.
+INK_SPREADS = (0.96, 0.82)
+WIDEST_GAP = 1.5  # In writing heights. A wider one divides a line into pieces.
+TRANSCRIBERS_MARKS = str.maketrans(
+    {"^": "", "|": " ", "’": "'", "œ": "oe", "—": "-", "–": "-", "~": ""}
+)
+UNREAD = re.compile(r"[<>#\[\]]|XXX")
 
 
-def aligned(found: Found, text: str) -> Example | None:
-    """Give each symbol of the text the candidate that suits it, or None if that cannot be done."""
-    finds = found.finds
-    order = np.array([i for line in group(finds) for run in line for i in run], np.intp)
-    chosen = _best_subsequence(finds.take(order), text)
-    if chosen is None:
+class RealLine(NamedTuple):
+    picture: Grey  # Level, with its own paper.
+    inscription: Inscription  # The same ink, lifted off the paper.
+    group: str  # Its writer or document.
+
+
+class RealWriting(NamedTuple):
+    lines: list[RealLine]
+    papers: list[Grey]
+
+    def part(self, held_out: bool) -> "RealWriting":
+        sizes = Counter(line.group for line in self.lines)
+        aside = {
+            group
+            for group, size in sizes.items()
+            if size < LARGEST_HELD_OUT and zlib.crc32(group.encode()) % HELD_OUT == 0
+        }
+        return self._replace(lines=[x for x in self.lines if (x.group in aside) == held_out])
+
+
+def load_writing(folder: Path) -> RealWriting:
+    """Each zip has grey crops, and a labels.csv with `file`, `text` and `group`."""
+    lines = [
+        line for path in sorted(folder.glob("*.zip")) if path.name != PAPER for line in _lines(path)
+    ]
+    with zipfile.ZipFile(folder / PAPER) as archive:
+        return RealWriting(lines, [_picture(archive, name) for name in archive.namelist()])
+
+
+def _picture(archive: zipfile.ZipFile, name: str) -> Grey:
+    return np.asarray(Image.open(io.BytesIO(archive.read(name))).convert("L"))
+
+
+def _lines(path: Path) -> Iterator[RealLine]:
+    with zipfile.ZipFile(path) as archive:
+        for row in csv.DictReader(io.StringIO(archive.read("labels.csv").decode())):
+            text = in_alphabet(row["text"])
+            if text and (line := measured(_picture(archive, row["file"]), text, row["group"])):
+                yield line
+
+
+def in_alphabet(transcription: str) -> str:
+    """The text as a recogniser should write it, or nothing if part of it is unknown."""
+    text = re.sub("><|<>", SCRAWL, unicodedata.normalize("NFC", transcription))
+    text = " ".join(text.translate(TRANSCRIBERS_MARKS).split())
+    text = "".join(c if c in ALPHABET else unicodedata.normalize("NFD", c)[0] for c in text)
+    return "" if UNREAD.search(text) or not set(text) <= set(ALPHABET) else text
+
+
+def measured(picture: Grey, text: str, group: str) -> RealLine | None:
+    """Level the line, and find its height and extent. None if they do not fit the text."""
+    height, width = picture.shape
+    ink = _lifted(picture)
+    strokes = _without_rules(ink)
+    if not strokes.any():
         return None
-    used = order[chosen]
-    # Texts often leave marks out, so one that the finder is sure of stays a mark.
-    marks = np.setdiff1d(np.flatnonzero(~finds.tall & (finds.heats > 0.5)), used)
-    symbols = text + "".join(SYMBOLS[index] for index in finds.names[marks].argmax(1))
-    heights = finds.heights[used][finds.tall[used]]
-    scale = (
-        STORED_HEIGHT / np.median(heights)
-        if len(heights)
-        else BLANK_SIDE / max(found.picture.shape)
-    )
-    boxes = finds.boxes[np.concatenate([used, marks])] * scale
-    return Example(resized(found.picture, float(scale)), symbols, boxes)
-
-
-def _best_subsequence(finds: Finds, text: str) -> list[int] | None:
-    """The candidates, in order, that make the text likeliest, counting those that are left out."""
-    heats = np.clip(finds.heats, 1e-6, 0.999)
-    fits = np.log(heats[:, None] * finds.names[:, [SYMBOLS.index(s) for s in text]] + 1e-12)
-    gains = np.where(fits > WORST_FIT, fits, -np.inf) - (np.log1p(-heats) * finds.tall)[:, None]
-    best = np.full((len(finds) + 1, len(text) + 1), -np.inf)  # [candidates seen, symbols placed]
-    best[:, 0] = 0
-    for index in range(len(finds)):
-        best[index + 1, 1:] = np.maximum(best[index, 1:], best[index, :-1] + gains[index])
-    if best[-1, -1] == -np.inf:
+    rows = np.arange(height, dtype=np.float32)[:, None]
+    if width > 3 * height:  # Long lines slope and sag.
+        mass, moment = (
+            cv2.GaussianBlur((strokes * weight).sum(0)[None], (0, 1), height)
+            for weight in (1 + 0 * rows, rows)
+        )
+        usual = moment.sum() / mass.sum()
+        sag = (moment + 0.05 * mass.max() * usual) / (mass + 0.05 * mass.max()) - usual
+        xs = np.tile(np.arange(width, dtype=np.float32), (height, 1))
+        picture, ink, strokes = (
+            np.asarray(
+                cv2.remap(each, xs, rows + sag, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE),
+                np.uint8,
+            )
+            for each in (picture, ink, strokes)
+        )
+    top, bottom = np.searchsorted(np.cumsum(strokes.sum(1)), strokes.sum() * np.array([0.05, 0.95]))
+    wordy = sum(map(str.islower, text)) / len(text)
+    size = (bottom + 1 - top) / np.interp(wordy, (0, 1), INK_SPREADS)
+    middle = (top + bottom + 1) / 2 - 0.07 * size * wordy  # Small letters sit low.
+    columns = np.flatnonzero(strokes[max(0, top - 2) : bottom + 2].sum(0) > 1)
+    if not len(columns) or size < 9:
         return None
-    chosen, placed = [], len(text)
-    for index in reversed(range(len(finds))):
-        if placed and best[index + 1, placed] > best[index, placed]:
-            chosen.append(index)
-            placed -= 1
-    return chosen[::-1]
+    pieces = np.split(columns, np.flatnonzero(np.diff(columns) > WIDEST_GAP * size) + 1)
+    spans = np.array([(piece[0], piece[-1] + 1) for piece in pieces], np.float32)
+    pitch = np.ptp(spans, axis=1).sum() / len(text) / size
+    if not (0.12 if len(text) < 3 else 0.3) < pitch < 1.6:
+        return None
+    return RealLine(picture, Inscription(ink, text, float(size), float(middle), spans), group)
 
 
-def spliced(first: Example, second: Example, dice: Dice) -> Example:
-    """The start of one line and the end of another, so that no digit is known by its company."""
-    if not (first.is_one_line and second.is_one_line):
-        return first
-    left, right = (dice.choice(each.boxes) for each in (first, second))
-    cut, start = max(1, round(left[2])), max(0, round(right[0]))
-    shift = np.array([cut - start, (left[1::2] - right[1::2]).mean()])
-    papers = [float(np.median(each.picture[::4, ::4])) for each in (first, second)]
-    size = cut + max(1, second.picture.shape[1] - start), first.picture.shape[0]
-    moved = cv2.warpAffine(second.picture, np.c_[np.eye(2), shift], size, borderValue=papers[1:])
-    picture = np.asarray(cv2.convertScaleAbs(moved, alpha=papers[0] / max(1, papers[1])), np.uint8)
-    kept = first.picture[:, :cut]
-    picture[:, : kept.shape[1]] = kept
-    symbols = first.symbols + second.symbols
-    boxes = np.concatenate([first.boxes, second.boxes + np.tile(shift, 2)])
-    shown = (boxes[:, ::2].mean(1) < cut) == (np.arange(len(boxes)) < len(first.boxes))
-    return Example(picture, "".join(itertools.compress(symbols, shown)), boxes[shown])
+def _lifted(picture: Grey) -> Grey:
+    """The ink's coverage, with the paper's grain taken away."""
+    paper = cv2.blur(
+        cv2.morphologyEx(picture, cv2.MORPH_CLOSE, np.ones((13, 13), np.uint8)), (5, 5)
+    )
+    depth = cv2.subtract(paper, picture)
+    strong = depth[depth > cv2.threshold(depth, 0, 255, cv2.THRESH_OTSU)[0]]
+    full = float(np.quantile(strong, 0.9)) if strong.size else 255.0
+    grain = min(0.4 * full, 1.5 * float(np.median(depth)) + 0.04 * full)
+    return np.asarray(np.clip((depth - grain) * (255 / (full - grain)), 0, 255), np.uint8)
 
 
-def real_scene(example: Example, dice: Dice, height: int, width: int) -> Scene:
-    """A warped and relit part of the picture, usually with writing in it."""
-    size = min(dice.spread(*READING_SIZES if dice.chance(0.8) else (LOWEST, HIGHEST)), 0.9 * height)
-    turn, scale = dice.gauss(0, 0.03), size / STORED_HEIGHT
-    linear = scale * np.array([[dice.spread(0.8, 1.25), dice.gauss(0, 0.15) - turn], [turn, 1]])
-    tall, wide = example.picture.shape
-    focus = np.array([dice.uniform(0, wide), dice.uniform(0, tall)])
-    if example.symbols and dice.chance(0.85):
-        focus = example.boxes[dice.randrange(len(example.boxes))].reshape(2, 2).mean(0)
-    place = np.array(
-        [width * dice.uniform(0.35, 0.65), height / 2 + dice.uniform(-0.4, 0.4) * (height - size)]
-    )
-    offset = place - linear @ focus
-    paper = int(np.median(example.picture[::4, ::4]))
-    warped = cv2.warpAffine(
-        example.picture, np.c_[linear, offset], (width, height), borderValue=(paper,)
-    )
-    wobble = np.dstack([dice.clouds(height, width, 0.6 * size) for _ in "xy"]) * dice.uniform(
-        0, 0.06 * size
-    )
-    grid = (np.dstack(np.meshgrid(np.arange(width), np.arange(height))) + wobble).astype(np.float32)
-    warped = cv2.remap(
-        warped, grid[..., 0], grid[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-    )
-    pen = dice.weighted(((None, 8), (cv2.erode, 1), (cv2.dilate, 0.5)))
-    if pen is not None:
-        warped = cv2.addWeighted(warped, 0.5, pen(warped, np.ones((2, 2), np.uint8)), 0.5, 0)
-    lit = 255 * (warped / np.float32(255)) ** dice.spread(0.6, 1.6)
-    lit += dice.uniform(0, 0.06) * float(lit.std()) * dice.noise(height, width)
-    written = []
-    for symbol, box in zip(example.symbols, example.boxes, strict=True):
-        x, y = (linear @ (box[:2] + box[2:]) / 2 + offset).tolist()
-        across, down = (math.hypot(*(row * (box[2:] - box[:2]))) / 2 for row in linear)
-        written.append(Written(symbol, (x - across, y - down, x + across, y + down), (x, y), size))
-    return Scene(np.clip(lit, 0, 255).astype(np.uint8), written)
+def _without_rules(ink: Grey) -> Grey:
+    """A mask of the strokes, without rules, specks and the edges of neighbouring lines."""
+    height, _ = ink.shape
+    mask = (ink > 90).astype(np.uint8)
+    for thicken, length in (((1, 3), (int(0.7 * height), 1)), ((3, 1), (1, int(0.9 * height)))):
+        thick = cv2.dilate(mask, np.ones(thicken, np.uint8))
+        rules = cv2.morphologyEx(thick, cv2.MORPH_OPEN, np.ones(length, np.uint8), borderValue=(0,))
+        mask[rules > 0] = 0
+    _, parts, statistics, centres = cv2.connectedComponentsWithStats(mask)
+    _, _, wide, tall, area = statistics.T
+    central = np.abs(centres[:, 1] / height - 0.5) < 0.38
+    kept = central & (area > 5) & ((tall > 3) | (wide < 12))
+    kept[0] = False
+    return np.asarray(kept[parts], np.uint8)

@@ -1,199 +1,295 @@
-"""One imagined writer: a style and a pen, writing numbers and words on a canvas."""
+"""An imagined writer, who turns words into an inscription. Lengths are in writing heights."""
 
 import math
-from typing import Any
+import re
+from collections.abc import Sequence
 
 import numpy as np
 
-from inkdigit.reading.maps import SYMBOLS
-from inkdigit.training.readers.scenes.canvas import Canvas, Dice, Pen, Written
-from inkdigit.training.readers.scenes.glyph import Glyph, Points
-from inkdigit.training.readers.scenes.library import Hand, Library, curve
+from inkdigit.reading.alphabet import FRACTIONS, SCRAWL
+from inkdigit.training.readers.scenes import marks
+from inkdigit.training.readers.scenes.glyph import Glyph, Points, curve
+from inkdigit.training.readers.scenes.inscription import Inscription, Pen, Stroke, inscribed
+from inkdigit.training.readers.scenes.library import Library
+from inkdigit.training.readers.scenes.rng import Rng
+from inkdigit.training.readers.scenes.style import Style
+from inkdigit.training.readers.scenes.texts import RAISED, STACKED, THIN_SPACE, Word
+
+FRACTION_PARTS = dict(zip(FRACTIONS, ("12", "14", "34"), strict=True))
+LONE_DIGIT_GAP = 1.3  # Lone digits that stand closer than this are read as one number.
+SMALL_LETTER = 0.55  # The usual height of an x.
 
 
 class Writer:
-    """Lengths are in digit heights until `_on_page` turns them into pixels."""
-
-    def __init__(self, canvas: Canvas, library: Library, dice: Dice, size: float) -> None:
-        self.canvas, self.library, self.dice, self.size = canvas, library, dice, size
-        self.font = dice.choice(library.fonts) if dice.chance(0.07) else None
-        self.hasty = self.font is None and dice.chance(0.6)
-        self.unevenness = 0.1 if self.font else dice.uniform(0.3, 1.3)
-        self.slant = dice.gauss(0.27, 0.27) if self.hasty else dice.gauss(0.05, 0.13)
-        self.stretch = dice.spread(0.65, 1.55) if self.hasty else dice.spread(0.7, 1.25)
-        self.gap = dice.uniform(-0.1, 0.25) if self.hasty else dice.spread(0.08, 1.5)
-        self.joins = dice.choice((0, 0, 0.15, 0.6)) if self.hasty else 0
-        self.tilt = dice.gauss(0, 0.12 if dice.chance(0.15) else 0.03)
-        width = (
-            dice.spread(0.03, 0.13) if dice.chance(0.9) or self.hasty else dice.uniform(0.13, 0.23)
-        )
-        nib = (size * width * 0.6, size * width * dice.uniform(-0.2, 0.4))
-        self.pen = Pen(size * width)
-        if dice.chance(0.3 if self.hasty else 0.1):
-            self.pen = Pen(size * width * 0.6, nib)
+    def __init__(self, library: Library, rng: Rng, style: Style) -> None:
+        self.library, self.rng, self.style = library, rng, style
         self.habits: dict[str, Glyph] = {}
-        self.origin = (0.0, 0.0)
-        self.x = 0.0
+        self.strokes: list[Stroke] = []
+        self.x, self.base, self.scale = 0.0, 0.0, 1.0  # Where the next character goes, how large.
+        self.position = 0  # In the line's text.
 
-    def move_to(self, left: float, baseline: float) -> None:
-        self.origin, self.x = (left, baseline), 0.0
+    def write(self, words: Sequence[Word], size: float, ruled: bool = False) -> Inscription:
+        """If `ruled`, a table's upright rules stand between the words."""
+        self.strokes, self.x, self.position = [], 0.0, 0
+        lone = all(word.text[0].isdecimal() and len(word.text) == 1 for word in words)
+        for index, word in enumerate(words):
+            if index:
+                self._space(words[index - 1], word, ruled, lone)
+            self._word(word)
+        return inscribed(self.strokes, " ".join(w.label for w in words), size, self.style.slant)
 
-    @property
-    def position(self) -> float:
-        return self.origin[0] + self.x * self.size
-
-    def number(self, text: str) -> None:
-        dice = self.dice
-        zero_size = dice.uniform(0.45, 0.9) if self.hasty and dice.chance(0.5) else 1.0
-        previous: tuple[str, Points] | None = None
-        for index, symbol in enumerate(text):
-            if self.position > self.canvas.width:
-                return
-            if not symbol.isdigit():
-                self._sign(symbol)
-                previous = None
-                continue
-            points = self.digit(symbol, zero_size if symbol == "0" and index else 1.0)
-            flowing = previous is not None and previous[0] + symbol in ("00", "50", "11")
-            if previous is not None and dice.chance(self.joins * (2 if flowing else 0.6)):
-                self._join(previous[0], previous[1], points)
-            previous = symbol, points
-
-    def digit(self, symbol: str, scale: float = 1.0) -> Points:
-        dice, uneven = self.dice, self.unevenness
-        if self.font and symbol in self.font:
-            glyph = self.font[symbol][0]
-        elif symbol not in self.habits or dice.chance(0.5):
-            glyph = dice.choice(dice.weighted(self.library.digits)[symbol])
+    def _space(self, first: Word, second: Word, ruled: bool, lone: bool) -> None:
+        rng, gap = self.rng, max(0.0, self.style.gap)
+        self.position += 1
+        if ruled:
+            near = abs(self.style.slant) / 3 + (0.45 if lone else 0.08)
+            self.x += near + rng.log_uniform(0.05, 1) - self.style.gap
+            lean, shade = rng.gauss(0, 0.06), rng.randint(90, 255)
+            rule = np.array([(self.x - lean, -2.2), (self.x + lean, 1.2)], np.float32)
+            self.strokes.append(
+                Stroke(rule, (2,), Pen(rng.log_uniform(0.025, 0.11)), shade, (), False)
+            )
+            self.x += near + rng.log_uniform(0.05, 1)
+        elif lone:
+            self.x += LONE_DIGIT_GAP - self.style.gap + rng.log_uniform(0.02, 1.5)
+        elif first.text[-1].isdecimal() and second.text[0].isdecimal():
+            self.x += 0.6 * gap + gap - self.style.gap + rng.log_uniform(0.6, 2.2)
         else:
-            glyph = self.habits[symbol]
-        self.habits[symbol] = glyph
-        height = scale * math.exp(dice.gauss(0, 0.1 * uneven))
-        base = dice.gauss(0, 0.06 * uneven) - (1 - scale) * dice.uniform(0, 0.5)
-        if self.hasty and symbol in "1345679" and dice.chance(0.2):  # A long stem or tail.
-            extra = dice.uniform(0.1, 0.45)
-            height, base = height + extra, base + extra * (0 if symbol == "6" else dice.random())
-        width = scale**0.3 * self.stretch * math.exp(dice.gauss(0, 0.12 * uneven))
-        width = min(width, 1.25 / max(glyph.width, 0.1))
-        start = self.x
-        points = self._glyph(glyph, symbol, width, height, base)
-        if symbol == "5" and self.hasty and glyph.width > 0.7:  # Its bar flies over the next digit.
-            self.x -= dice.uniform(0, 0.3) * glyph.width * width
-        self.x = max(self.x + self.gap + dice.gauss(0, 0.06 * uneven), start + 0.33)
+            self.x += rng.log_uniform(0.22, 1.1)
+
+    def _word(self, word: Word) -> None:
+        rng, left, first = self.rng, self.x, len(self.strokes)
+        position = self.position
+        if word.decoration == "boxed":
+            self._boxed(word.text)
+        elif stack := re.fullmatch(rf"(.*?)(\d+){STACKED}(\d+)(.*)", word.text):
+            self._characters(stack[1])
+            self._stacked(stack[2], stack[3])
+            self._characters(stack[4])
+        else:
+            self._characters(word.text)
+        right = max(left + 0.3, self.x - max(0, self.style.gap))
+        match word.decoration:
+            case "struck":
+                self._paths(marks.strike(left, right, rng), weight=rng.uniform(0.8, 1.4))
+            case "underlined":
+                self._paths(marks.underline(left, right, rng))
+            case "circled":
+                across = (right - left) / 2 + rng.uniform(0.3, 0.6)
+                self._paths(
+                    marks.ring((left + right) / 2, -0.5, across, rng.uniform(0.75, 1.1), rng)
+                )
+                self.x += 0.4
+            case "overwritten":  # A lighter digit lies under one of them.
+                under = rng.choice(self.strokes[first:])
+                glyph = self._digit_glyph(str(rng.randrange(10)))
+                points = glyph.points + np.array([under.points[:, 0].min(), 0], np.float32)
+                self.strokes.insert(
+                    first, Stroke(points, glyph.ends, Pen(self.style.pen.width * 0.6), 150)
+                )
+        if word.decoration == "struck" or STACKED in word.text:  # No character has a box to itself.
+            owners = [position] * 2
+            self.strokes[first:] = [s._replace(owners=owners) for s in self.strokes[first:]]
+        self.position = position + len(word.label)
+
+    def _characters(self, text: str) -> None:
+        rng, style = self.rng, self.style
+        zero_size = rng.uniform(0.45, 0.9) if style.hasty and rng.chance(0.4) else 1.0
+        previous: tuple[str, Points] | None = None
+        raised_from = None
+        for index, symbol in enumerate(text):
+            last, previous = previous, None
+            if symbol == THIN_SPACE:
+                self.x += rng.uniform(0.1, 0.4)
+                continue
+            if symbol == RAISED:
+                self.scale = rng.uniform(0.45, 0.68)
+                self.base, raised_from = self.scale - rng.uniform(0.95, 1.15), self.x
+                if text[
+                    index + 1
+                ].isdecimal():  # An unwritten point, which has a place all the same.
+                    place = np.array([(self.x - 0.1, -0.1)] * 2, np.float32)
+                    self.strokes.append(Stroke(place, (2,), Pen(0.02), 0, (self.position,)))
+                    self.position += 1
+                continue
+            if symbol.isdecimal():
+                points = self._digit(symbol, zero_size if symbol == "0" and index else 1.0)
+                previous = symbol, points
+                flowing = last is not None and last[0] + symbol in ("00", "50", "11", "20")
+                if last is not None and rng.chance(style.joins * (2 if flowing else 0.6)):
+                    self._join(*last, points)
+            elif symbol in FRACTIONS:
+                self._fraction(*FRACTION_PARTS[symbol])
+            elif symbol == SCRAWL:
+                left, self.x = self.x, self.x + rng.uniform(0.8, 3)
+                self._paths(marks.scribble(left, self.x, rng), owned=True)
+            elif symbol in marks.DRAWN and not (style.printed and symbol in style.hand):
+                self._mark(symbol)
+            else:
+                self._letter(symbol)
+            self.position += 1
+        if raised_from is not None and rng.chance(0.6):
+            self._paths(
+                [marks.wavering(raised_from, self.x, self.base + 0.13, self.base + 0.1, rng)]
+            )
+        self.base, self.scale = 0.0, 1.0
+
+    def _digit_glyph(self, symbol: str) -> Glyph:
+        rng = self.rng
+        if self.style.own_digits and symbol in self.style.hand:
+            return rng.choice(self.style.hand[symbol])
+        if symbol not in self.habits or rng.chance(0.5):
+            self.habits[symbol] = rng.choice(rng.weighted(self.library.digits)[symbol])
+        return self.habits[symbol]
+
+    def _digit(self, symbol: str, scale: float = 1.0) -> Points:
+        rng, style, glyph = self.rng, self.style, self._digit_glyph(symbol)
+        uneven, start = style.unevenness, self.x
+        height = scale * style.digit_height * math.exp(rng.gauss(0, 0.1 * uneven))
+        base = rng.gauss(0, 0.06 * uneven) - (1 - scale) * rng.uniform(0, 0.5)
+        if (
+            not style.printed and symbol in "1345679" and rng.chance(0.22 if style.hasty else 0.1)
+        ):  # A long stem or tail.
+            extra = rng.uniform(0.1, 0.5)
+            height, base = height + extra, base + extra * (0 if symbol == "6" else rng.random())
+        width = (
+            scale**0.3
+            * style.digit_height**0.5
+            * style.stretch
+            * math.exp(rng.gauss(0, 0.12 * uneven))
+        )
+        width = min(width, 1.4 / max(glyph.width, 0.1))
+        points = glyph.points.copy()
+        points[:, 1] -= (
+            rng.gauss(0, 0.3 * uneven) * points[:, 1] * (1 + points[:, 1])
+        )  # Heads vary.
+        points = self._glyph(glyph._replace(points=points), width, height, base)
+        if (
+            symbol == "5" and style.hasty and glyph.width > 0.7
+        ):  # Its bar flies over the next digit.
+            self.x -= rng.uniform(0, 0.3) * glyph.width * width * self.scale
+        gap = (style.gap if self.scale == 1 else 0.1) + rng.gauss(
+            0, (0.06 + 0.12 * abs(style.gap)) * uneven
+        )
+        self.x = max(self.x + gap * self.scale, start + (0.2 + style.pen.width) * self.scale)
         return points
 
-    def word(self, text: str) -> None:
-        dice, library = self.dice, self.library
-        printed = self.font is not None or not library.letters or dice.chance(0.3)
-        hand = self.font or dice.choice(library.fonts if printed else library.letters)
-        gap = dice.uniform(-0.08, 0.15)
-        for letter in text:
-            if self.position < self.canvas.width:
-                self.letter(letter, hand, gap)
-
-    def letter(self, letter: str, hand: Hand, gap: float) -> None:
-        glyph = self.dice.choice(hand.get(letter) or hand.get(letter.upper()) or hand["a"])
-        self._glyph(glyph, "", self.stretch**0.5, self.dice.gauss(1, 0.04 * self.unevenness), 0)
-        self.x += gap + 0.08 * glyph.filled
-
-    def underline(self, start: float) -> None:
-        dice = self.dice
-        left, right = start + dice.uniform(-0.4, 0.2), self.x + dice.uniform(-0.2, 0.6)
-        depth = dice.uniform(0.1, 0.6)
-        for _ in range(1 + dice.chance(0.2)):
-            xs = np.linspace(left, right, dice.randint(3, 4))
-            self._stroke(curve(np.array([(x, depth + dice.gauss(0, 0.08)) for x in xs])))
-            depth += dice.uniform(0.15, 0.3)
-
-    def scribble(self) -> None:
-        """A tangle, a zigzag or a row of loops."""
-        dice, width = self.dice, self.dice.uniform(0.8, 3)
-        count = dice.randint(11, 24)
-        advance, wander = dice.choice(((0, width), (width, 0.1), (width, 0.6)))
-        knots = [
-            (
-                self.x + advance * index / count + dice.uniform(0, wander),
-                -dice.random() if dice.chance(0.4) else -(index % 2) * dice.uniform(0.6, 1),
+    def _letter(self, symbol: str) -> None:
+        rng, style, library = self.rng, self.style, self.library
+        if symbol.isalpha() and not style.printed and rng.chance(0.08):  # Hands mix their forms.
+            style = style._replace(hand=rng.choice(library.scripts))
+        own = style.hand.get(symbol) if style.printed or symbol.isalpha() else None
+        others = (hand[symbol] for hand in (*library.scripts, *library.fonts) if symbol in hand)
+        glyph = rng.choice(own or library.signs.get(symbol) or next(others))
+        if symbol.islower():
+            x, y = glyph.points.T
+            y = y + (1 - style.small_letters) * np.interp(
+                y, (-1, -SMALL_LETTER, 0), (0, SMALL_LETTER, 0)
             )
-            for index in range(count)
-        ]
-        self._stroke(curve(np.array(knots)))
-        self.x += advance + wander
+            glyph = glyph._replace(
+                points=np.stack([x, y + (style.tails - 1) * np.maximum(y - 0.08, 0)], 1)
+            )
+        before, after = glyph.bearings if symbol.isalpha() or style.printed else (0.05, 0.1)
+        self.x += before * style.stretch * self.scale
+        height = rng.gauss(1, 0.07 * style.unevenness)
+        self._glyph(glyph, style.stretch, height, rng.gauss(0, 0.03 * style.unevenness))
+        self.x += (after * style.stretch + style.letter_gap) * self.scale
 
-    def _sign(self, symbol: str) -> None:
-        dice = self.dice
-        self.x += max(0, -self.gap) + dice.uniform(0.02, 0.2) - max(0, self.gap) * 0.4
-        x, low = self.x, dice.gauss(-0.04, 0.08)
-        dot = Pen(
-            max(1.4, self.pen.width * dice.uniform(1, 1.7), self.size * dice.uniform(0.04, 0.12))
-        )
-        flick = dice.uniform(0, 0.08), dice.uniform(-0.04, 0.04)
-        level, length = dice.gauss(-0.45, 0.1), dice.uniform(0.3, 0.8)
-        pen, paths = self.pen, []
-        if symbol in ".:":
-            pen = dot
-            levels = (low,) if symbol == "." else (low - 0.12, low - dice.uniform(0.5, 0.7))
-            paths = [[(x, y), (x + flick[0], y + flick[1])] for y in levels]
-        elif symbol == ",":
-            drop = dice.uniform(0.25, 0.5)
-            paths = [
-                [(x + 0.08, low - 0.08), (x + 0.09, low + drop / 3), (x - 0.03, low + drop - 0.08)]
+    def _mark(self, symbol: str) -> None:
+        rng, gap = self.rng, self.style.gap
+        paths = [np.asarray(path, np.float32) for path in marks.mark(symbol, rng)]
+        xs = np.concatenate(paths)[:, 0]
+        overhang = rng.uniform(0, 0.4) * float(np.ptp(xs)) if symbol == "/" else 0
+        self.x += max(0, -gap) + rng.uniform(0.02, 0.2) - max(0, gap) * 0.4 - overhang
+        weight = 1.0
+        if symbol in marks.DOTS:
+            weight = max(rng.uniform(1, 1.7), rng.uniform(0.06, 0.13) / self.style.pen.width)
+        shift = np.array([self.x - xs.min(), 0], np.float32)
+        self._paths([path + shift for path in paths], weight, owned=True)
+        self.x += float(np.ptp(xs)) + rng.uniform(0.1, 0.3) + max(0, gap) * 0.4 - overhang
+
+    def _small(self, text: str, left: float, base: float, scale: float) -> None:
+        self.x, self.base, self.scale = left, base, scale
+        for symbol in text:
+            self._digit(symbol)
+        self.base, self.scale = 0.0, 1.0
+
+    def _stacked(self, above: str, below: str) -> None:
+        rng, left, scale = self.rng, self.x + 0.1, self.rng.uniform(0.5, 0.7)
+        right, widest = left, max(len(above), len(below))
+        for text, base in (
+            (above, -0.6 - rng.uniform(0, 0.08)),
+            (below, scale - rng.uniform(0.3, 0.4)),
+        ):
+            self._small(text, left + (widest - len(text)) * 0.36 * scale, base, scale)
+            right = max(right, self.x)
+        self._paths(
+            [
+                marks.wavering(
+                    left - rng.uniform(0, 0.2), right + rng.uniform(0, 0.15), -0.5, -0.5, rng
+                )
             ]
-        elif symbol in "-=_":
-            length = dice.uniform(1.2, 3.5) if symbol == "_" else length
-            levels = (level - 0.12, level + 0.14) if symbol == "=" else (level,)
-            paths = [[(x, y), (x + length, y + dice.gauss(-0.02, 0.05))] for y in levels]
-        elif symbol == "/":
-            over = dice.uniform(0.08, 0.3)
-            paths = [[(x, over), (x + dice.uniform(0.4, 0.75), -1 - over)]]
-        else:
-            self.x += dice.uniform(0.1, 0.4)
-            return
-        points = np.concatenate(paths)
-        ends = tuple(np.cumsum([len(path) for path in paths]).tolist())
-        self._ink(points, ends, symbol if symbol in SYMBOLS else None, pen)
-        self.x = points[:, 0].max() + dice.uniform(0.1, 0.3) + max(0, self.gap) * 0.4
+        )
+        self.x = right + 0.15
 
-    def _glyph(self, glyph: Glyph, symbol: str, width: float, height: float, base: float) -> Points:
-        dice, uneven = self.dice, self.unevenness
+    def _fraction(self, above: str, below: str) -> None:
+        rng, first, scale = self.rng, len(self.strokes), self.rng.uniform(0.42, 0.62)
+        if rng.chance(0.3):
+            self._stacked(above, below)
+        else:
+            self._small(above, self.x + 0.05, scale - rng.uniform(1, 1.2), scale)
+            left, lean = self.x - rng.uniform(0.05, 0.25), rng.uniform(0.4, 0.7)
+            self._paths(
+                [[(left, rng.uniform(-0.15, 0.1)), (left + lean, rng.uniform(-1.1, -0.85))]]
+            )
+            self._small(below, left + lean * rng.uniform(0.65, 1), rng.uniform(0, 0.2), scale)
+        self.strokes[first:] = [
+            s._replace(owners=[self.position] * 2) for s in self.strokes[first:]
+        ]
+
+    def _boxed(self, text: str) -> None:
+        rng, style, first = self.rng, self.style, len(self.strokes)
+        self.style = style._replace(stretch=min(style.stretch, 1.05), slant=style.slant / 2)
+        pitch, before = rng.uniform(0.95, 1.6), rng.choice((0, 0, 0, 1, 2))
+        count, left = before + len(text) + rng.choice((0, 0, 1, 2)), self.x
+        for index, symbol in enumerate(text, before):
+            self.x, self.scale = 0.0, 0.999
+            points = self._digit(symbol)
+            centre = left + pitch * (index + 0.5) + rng.gauss(0, 0.07)
+            points[:, 0] += centre - (points[:, 0].min() + points[:, 0].max()) / 2
+            self.position += 1
+        pen, shade = Pen(rng.log_uniform(0.025, 0.09)), rng.randint(90, 255)
+        self.strokes[first:first] = [
+            Stroke(np.array(path, np.float32), (len(path),), pen, shade, (), False)
+            for path in marks.boxes(left, pitch, count, rng)
+        ]
+        self.x, self.scale = left + pitch * count, 1.0
+
+    def _glyph(self, glyph: Glyph, width: float, height: float, base: float) -> Points:
+        rng, style = self.rng, self.style
+        uneven, scale = style.unevenness, self.scale
         # A sine wave along each axis bends the strokes as a hand does.
-        waves = np.array([dice.gauss(0, 3) for _ in range(4)], np.float32).reshape(2, 2)
-        phases = (dice.uniform(0, 6.3), dice.uniform(0, 6.3))
-        bent = glyph.points + 0.05 * uneven * np.sin(glyph.points @ waves + phases)
-        if symbol:  # Heads and stems vary in proportion.
-            bent[:, 1] -= dice.gauss(0, 0.3 * uneven) * bent[:, 1] * (1 + bent[:, 1])
-        turn, lean = dice.gauss(0, 0.07 * uneven), dice.gauss(0, 0.07 * uneven)
-        shape = np.array([[width, turn * width], [lean - turn, height]], np.float32)
-        points = bent @ shape + (self.x + (lean - turn) / 2, base)
-        self._ink(points, glyph.ends, symbol, self.pen, glyph.filled)
-        self.x += glyph.width * width + (0 if glyph.filled else self.pen.width / self.size * 0.7)
-        return np.asarray(points, np.float32)
+        waves = 3 * rng.noise(3, 2)
+        bent = glyph.points + 0.05 * uneven * np.sin(glyph.points @ waves[:2] + waves[2])
+        turn, lean = rng.gauss(0, 0.07 * uneven), rng.gauss(0, 0.07 * uneven)
+        shape = np.array([[width, turn * width], [lean - turn, height]]) * scale
+        points: Points = bent @ shape + (self.x + (lean - turn) / 2, self.base + base * scale)
+        pen = None if glyph.filled else style.pen._replace(width=style.pen.width * scale**0.5)
+        shade = 255 if style.printed else rng.randint(190, 255)
+        self.strokes.append(Stroke(points, glyph.ends, pen, shade, (self.position,)))
+        self.x += (glyph.width * width + (0 if glyph.filled else style.pen.width * 0.6)) * scale
+        return points
 
     def _join(self, symbol: str, first: Points, second: Points) -> None:
         """The stroke that a pen leaves when it is not lifted between two digits."""
         rise = 1 if symbol in "12346" else 0 if symbol == "7" else -1
         start = first[np.argmax(first @ (1.0, rise * 1.2))]
-        end = second[np.argmax(second @ (self.dice.uniform(-0.8, 0.2), -1.0))]
-        middle = (start + end) / 2 + (0, self.dice.uniform(-0.05, 0.15))
-        self._stroke(curve(np.array([start, middle, end])), self.dice.uniform(0.5, 1))
+        end = second[np.argmax(second @ (self.rng.uniform(-0.8, 0.2), -1.0))]
+        middle = (start + end) / 2 + (0, self.rng.uniform(-0.05, 0.15))
+        self._paths([curve(np.array([start, middle, end]))], self.rng.uniform(0.5, 1))
 
-    def _stroke(self, points: Any, weight: float = 1.0) -> None:
-        self._ink(points, (len(points),), None, Pen(self.pen.width * weight))
-
-    def _ink(
-        self, points: Any, ends: tuple[int, ...], symbol: str | None, pen: Pen, filled: bool = False
-    ) -> None:
-        page = self._on_page(points)
-        self.canvas.draw(page, ends, pen, self.dice.randint(200, 255), filled)
-        if symbol is not None:
-            margin = 0 if filled else pen.width / 2
-            (left, top), (right, bottom) = page.min(0).tolist(), page.max(0).tolist()
-            box = left - margin, top - margin, right + margin, bottom + margin
-            # Halfway to the centre of mass, which a flying bar or a long tail moves less.
-            x, y = page.mean(0).tolist()
-            middle = (2 * x + left + right) / 4, (2 * y + top + bottom) / 4
-            self.canvas.written.append(Written(symbol, box, middle, self.size))
-
-    def _on_page(self, points: Any) -> Points:
-        shape = np.array([[1, self.tilt], [-self.slant - self.tilt, 1]]) * self.size
-        return np.asarray(points @ shape + self.origin, np.float32)
+    def _paths(self, paths: marks.Paths, weight: float = 1.0, owned: bool = False) -> None:
+        ends = tuple(np.cumsum([len(path) for path in paths]).tolist())
+        pen = self.style.pen._replace(width=self.style.pen.width * weight)
+        shade, owners = self.rng.randint(190, 255), (self.position,) * owned
+        self.strokes.append(Stroke(np.concatenate(paths), ends, pen, shade, owners))

@@ -1,0 +1,106 @@
+"""The stages of reading one picture, in order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from inkdigit.model.file import Classifier, Model
+from inkdigit.pictures.colour import ink_in_grey
+from inkdigit.reading.ctc import UNLIKELY
+from inkdigit.reading.layout import Layout, find_layout
+from inkdigit.reading.lines import TextLine
+from inkdigit.reading.maps import WRITING_HEIGHT
+from inkdigit.reading.page import Page
+from inkdigit.reading.paper import paper_corners
+from inkdigit.reading.phrases import Phrase, averaged, phrases_of, weighed
+from inkdigit.reading.recogniser import Frames, LineReader
+from inkdigit.reading.transcript import ReadLine, Transcript
+from inkdigit.reading.turns import Attempt, likeliest_way_up
+
+SETTLED = 0.9  # A phrase whose best reading is less likely than this is read again,
+OTHER_VIEWS = ((0.86, 1.05), (1.12, 0.92))  # at these zooms and stretches,
+CONTEXT = 2  # with this many heights of its line on each side.
+BEYOND_SLASH = 1.5  # In heights from a line's middle. Only a rule reaches this far.
+CLEAREST = 8.0  # A logit. No one character says more than this about which way is up.
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    detector: Model
+    recogniser: LineReader
+    classifier: Classifier | None = None  # Names the digits in the recogniser's place.
+
+    def transcribe(self, picture: Image.Image) -> Transcript:
+        (layout, rows), certainty = self.upright(picture)
+        rows = [[self._read_again(layout, each) for each in row] for row in rows]
+        calibration = self.recogniser.model.metadata.calibration
+        return Transcript(layout.page, rows, calibration, self.classifier, certainty)
+
+    def upright(self, picture: Image.Image) -> tuple[Attempt, float]:
+        """The page read flat and the likeliest way up, with the probability of that way."""
+        page = Page(ink_in_grey(picture)).with_square_pixels(picture.info.get("dpi", (1, 1)))
+        layout = self._layout(page)
+        if (corners := paper_corners(page, layout.lines)) is not None:
+            layout = self._layout(page.flattened(corners))
+        elif not layout.rows and page.width < 2 * page.height:
+            # A 1 that stops just short of the picture's edges must not pass for a rule.
+            layout = self._layout(page.with_margin())
+        return likeliest_way_up(
+            layout.turns,
+            lambda turns: self._attempt(
+                self._layout(layout.page.turned(turns)) if turns else layout
+            ),
+        )
+
+    def _layout(self, page: Page) -> Layout:
+        return find_layout(
+            self.detector, page, lambda line: self.recogniser.frames(page, line, 0).legibility
+        )
+
+    def _attempt(self, layout: Layout) -> Attempt:
+        return Attempt(layout, [[self._read(layout, line) for line in row] for row in layout.rows])
+
+    def _frames(
+        self, layout: Layout, line: TextLine, zoom: float = 1, stretch: float = 1
+    ) -> Frames:
+        """A strip is too low to tell an upright slash from a table's rule, but the layout can."""
+        frames = self.recogniser.frames(layout.page, line, layout.skew, zoom, stretch)
+        slashes = frames.probabilities[:, frames.alphabet.index("/")]
+        if len(where := np.flatnonzero(slashes > UNLIKELY)):
+            path = frames.strip.path
+            middles = path[np.clip(frames.columns[where].astype(int), 0, len(path) - 1)]
+            beyond = np.outer((-1, 1), frames.strip.down) * BEYOND_SLASH * zoom * WRITING_HEIGHT
+            ruled = slashes[where] * np.maximum(
+                *(layout.rule_down(middles + way, line.height) for way in beyond)
+            )
+            frames.probabilities[where, frames.alphabet.index(" ")] += ruled
+            slashes[where] -= ruled
+        return frames
+
+    def _read(self, layout: Layout, line: TextLine) -> ReadLine:
+        frames = self._frames(layout, line)
+        inked = 1 - frames.probabilities[:, 0]
+        return ReadLine(
+            line,
+            list(phrases_of(frames)),
+            characters=float(inked.sum()),
+            contrast=frames.strip.contrast,
+            uprightness=-float(inked @ np.clip(frames.turned, -CLEAREST, CLEAREST)),
+        )
+
+    def _read_again(self, layout: Layout, read: ReadLine) -> ReadLine:
+        return read._replace(
+            phrases=[self._settled(layout, read.line, each) for each in read.phrases]
+        )
+
+    def _settled(self, layout: Layout, line: TextLine, phrase: Phrase) -> Phrase:
+        if phrase.chances[phrase.best] > SETTLED or phrase.chance_of_number < 1 - SETTLED:
+            return phrase
+        xs, reach = line.middle[:, 0], CONTEXT * line.height
+        near = line._replace(
+            middle=line.middle[(xs > phrase.left - reach) & (xs < phrase.right + reach)]
+        )
+        views = (self._frames(layout, near, *view) for view in OTHER_VIEWS)
+        others = [weighed(frames, phrase.left, phrase.right, phrase.context) for frames in views]
+        return averaged([phrase, *others])
