@@ -14,12 +14,12 @@ import typer
 from sources import load_sources
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from inkdigit.model.file import SHIPPED_DETECTOR, SHIPPED_RECOGNISER, Metadata
+from inkdigit.model.file import SHIPPED_DETECTOR, SHIPPED_RECOGNISER, Metadata, load_model
 from inkdigit.model.recipe import Optimiser
 from inkdigit.reading.alphabet import ALPHABET
 from inkdigit.runtime.files import write_file
 from inkdigit.training.checkpoint import load_checkpoint, save_checkpoint
-from inkdigit.training.export import export_reader
+from inkdigit.training.export import export_reader, import_weights
 from inkdigit.training.hardware import choose_hardware
 from inkdigit.training.readers.loop import Batch, Batches, ReaderTrainer, replayed
 from inkdigit.training.readers.networks import build_detector, build_recogniser
@@ -37,7 +37,12 @@ app = typer.Typer(pretty_exceptions_enable=False)
 
 
 def train(
-    network: torch.nn.Sequential, batches: Batches, steps: int, metadata: Metadata, out: Path
+    network: torch.nn.Sequential,
+    batches: Batches,
+    steps: int,
+    metadata: Metadata,
+    start_from: Path | None,
+    out: Path,
 ) -> None:
     gc.freeze()  # The collector would otherwise keep walking through 100,000 glyphs.
     sys.setswitchinterval(1e-4)  # A thread that draws scenes must not hold up one that learns.
@@ -45,6 +50,8 @@ def train(
     hardware, checkpoint = choose_hardware(), Path("build", f"{metadata.kind}.safetensors")
     recipe = {"steps": steps, "optimiser": msgspec.to_builtins(OPTIMISER)}
     with hardware.claimed():
+        if start_from is not None:
+            import_weights(network, load_model(start_from))
         trainer, done = ReaderTrainer(network, OPTIMISER, hardware), 0
         if checkpoint.exists():
             tensors, done = load_checkpoint(checkpoint, int)
@@ -70,13 +77,15 @@ def train(
 
 
 @app.command()
-def recogniser(data: Path, steps: int = 30_000, out: Path = SHIPPED_RECOGNISER) -> None:
+def recogniser(
+    data: Path, steps: int = 30_000, start_from: Path | None = None, out: Path = SHIPPED_RECOGNISER
+) -> None:
     """DATA is a folder with the collections that docs/models.md lists."""
     sources = load_sources(data)
 
     def batches(rng: Rng, share: float) -> Iterator[Batch]:
         supply = Supply(*sources, rng)
-        return packed(iter(lambda: make_strip(supply), None), round(ROWS * share))
+        return replayed(packed(iter(lambda: make_strip(supply), None), round(ROWS * share)), rng)
 
     torch.manual_seed(0)
     train(
@@ -84,12 +93,15 @@ def recogniser(data: Path, steps: int = 30_000, out: Path = SHIPPED_RECOGNISER) 
         batches,
         steps,
         Metadata(format_version=2, kind="recogniser", classes=ALPHABET),
+        start_from,
         out,
     )
 
 
 @app.command()
-def detector(data: Path, steps: int = 34_000, out: Path = SHIPPED_DETECTOR) -> None:
+def detector(
+    data: Path, steps: int = 34_000, start_from: Path | None = None, out: Path = SHIPPED_DETECTOR
+) -> None:
     """DATA is a folder with the collections that docs/models.md lists."""
     sources = load_sources(data)
 
@@ -102,6 +114,7 @@ def detector(data: Path, steps: int = 34_000, out: Path = SHIPPED_DETECTOR) -> N
         batches,
         steps,
         Metadata(format_version=2, kind="detector", classes=()),
+        start_from,
         out,
     )
 

@@ -19,10 +19,8 @@ from inkdigit.runtime.parallel import blocks, process_map
 
 MAX_CLASSES = 4000
 SAMPLE = 500  # Images that decide whether a set is in MNIST form.
-SMALLEST_PICTURE, MOST_ROWS = (
-    16,
-    4096,
-)  # Rows of an array that may be one picture; rows that decide.
+# Rows of an array that may be one picture; rows that decide.
+SMALLEST_PICTURE, MOST_ROWS = (16, 4096)
 LUMA = (0.299, 0.587, 0.114)
 
 

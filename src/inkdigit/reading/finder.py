@@ -61,14 +61,15 @@ class Finder:
         )
         probabilities[..., 0] = np.maximum(0, 1 - probabilities.sum(2))
         columns = np.repeat(boxes[:, ::2].mean(1), 2)
-        upright = np.full(len(columns), -np.inf, np.float32)
+        never = np.full(len(columns), -np.inf, np.float32)
         return Frames(
             strip,
             ALPHABET,
             probabilities.reshape(-1, len(ALPHABET)),
             columns,
             np.repeat(boxes, 2, 0),
-            upright,
+            turned=never,
+            printed=never,
         )
 
 

@@ -70,7 +70,7 @@ def without_repeats(
         near = np.abs(levels - own) < reach * np.maximum(heights, heights[index])
         return np.asarray(np.maximum(high - low, 0) * near)
 
-    lengths = right - left
+    lengths, trust = right - left, np.sqrt(scores)  # In a conflict, reading counts for more.
     for index, height in enumerate(heights):
         alike = kept & (np.maximum(heights / height, height / heights) < UNLIKE_HEIGHTS)
         kept[index] = overlaps(index, SAME_LINE) @ alike < MOSTLY * lengths[index]
@@ -85,9 +85,9 @@ def without_repeats(
         if len(rivals := np.flatnonzero(within)[:RIVALS]):
             # A line's parts may read better than the whole, but a second outline of it may not.
             is_same = len(rivals) == 1 and shared[rivals[0]] > MOSTLY * lengths[index]
-            merit = scores[index] * legibility(lines[index]) / (1 if is_same else LEGIBLE)
+            merit = trust[index] * legibility(lines[index]) / (1 if is_same else LEGIBLE)
             if any(
-                merit < scores[each] and merit < scores[each] * legibility(lines[each])
+                merit < trust[each] and merit < trust[each] * legibility(lines[each])
                 for each in rivals
             ):
                 kept[index] = False

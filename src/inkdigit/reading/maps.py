@@ -16,7 +16,7 @@ WRITING = 0  # The middle of a line of writing runs through this cell.
 LOG_HEIGHT = 1  # The logarithm of that writing's height over `USUAL_HEIGHT`.
 TURNS = slice(2, 6)  # It is turned by 0, 1, 2 or 3 right angles anticlockwise.
 LIGHT_INK = 6  # It is lighter than its paper.
-RULES = slice(7, 9)  # A rule runs across this cell, or down it.
+RULES = slice(7, 9)  # A rule, or the edge of a table's shading, runs across this cell, or down it.
 DETECTOR_CHANNELS = RULES.stop
 
 # A line's height is that of its digits and capitals, in pixels.
@@ -25,9 +25,10 @@ LOWEST, HIGHEST = 9, 44  # The detector outlines lines of these heights, and hin
 STRIP_HEIGHT, WRITING_HEIGHT = 40, 22  # The recogniser sees a strip, with the line in its middle.
 
 # The recogniser's output channels, after those of its alphabet.
+PRINTED = -6  # The logit that the writing is type, and not by hand.
 BOX = slice(-5, -1)  # The character's edges from the frame's middle, in `WRITING_HEIGHT`s.
 TURNED = -1  # The logit that the writing is upside down or on its side.
-EXTRA_CHANNELS = 5
+EXTRA_CHANNELS = 6
 
 WIDEST_STROKE = np.ones((15, 15), np.uint8)
 PAPER_WINDOW = (21, 21)  # Wide enough that its mean is mostly paper.

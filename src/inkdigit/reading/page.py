@@ -14,10 +14,8 @@ Region = tuple[float, float, float, float]  # left, top, right, bottom
 Points = NDArray[Any]  # [..., 2]: x and y, from the top left corner of the first pixel.
 
 SMALLEST_LEVEL = 32  # Pixels.
-SMALL_COPY, MARGIN = (
-    160,
-    0.25,
-)  # Its longer side in pixels, and its margin as a share of its height.
+# Its longer side in pixels, and its margin as a share of its height.
+SMALL_COPY, MARGIN = (160, 0.25)
 MOST_SQUASHED = 4.5  # A file that claims longer pixels than this is mistaken.
 
 
@@ -33,9 +31,8 @@ class Page:
         self.height, self.width = picture.shape
         self.whole: Region = (0, 0, self.width, self.height)
         self.picture_size = self.width, self.height
-        self.to_picture: NDArray[Any] = np.eye(
-            3
-        )  # A homography, from the page to the user's pixels.
+        # A homography, from the page to the user's pixels.
+        self.to_picture: NDArray[Any] = np.eye(3)
         self.turns = 0  # The right angles, anticlockwise, that set the picture upright.
 
     def with_square_pixels(self, dpi: tuple[float, float]) -> "Page":

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -49,6 +49,12 @@ class Phrase(NamedTuple):
     def chance_of_number(self) -> float:
         """The probability that it holds any number at all."""
         return 1 - self.chances.get((), 0) / max(sum(self.chances.values()), 1e-30)
+
+    @property
+    def chance_of_more(self) -> float:
+        """The probability that it holds the best reading's numbers and another."""
+        best = Counter(self.best)
+        return sum(chance for values, chance in self.chances.items() if Counter(values) > best)
 
     def chance_of(self, position: int) -> float:
         """The probability that a number of the best reading is right, whatever the others are."""

@@ -18,9 +18,11 @@ from inkdigit.reading.recogniser import Frames, LineReader
 from inkdigit.reading.transcript import ReadLine, Transcript
 from inkdigit.reading.turns import Attempt, likeliest_way_up
 
-SETTLED = 0.9  # A phrase whose best reading is less likely than this is read again,
-OTHER_VIEWS = ((0.86, 1.05), (1.12, 0.92))  # at these zooms and stretches,
-CONTEXT = 2  # with this many heights of its line on each side.
+# A phrase whose best reading is less likely than each of these is read again, at two more zooms
+# and stretches, and with `CONTEXT` heights of its line on each side.
+REREADINGS = {0.9: ((0.86, 1.05), (1.12, 0.92)), 0.6: ((1.0, 1.2), (0.9, 0.9))}
+NO_NUMBER = 0.1  # A phrase that is less likely than this to hold any is not.
+CONTEXT = 2
 BEYOND_SLASH = 1.5  # In heights from a line's middle. Only a rule reaches this far.
 CLEAREST = 8.0  # A logit. No one character says more than this about which way is up.
 
@@ -95,12 +97,17 @@ class Pipeline:
         )
 
     def _settled(self, layout: Layout, line: TextLine, phrase: Phrase) -> Phrase:
-        if phrase.chances[phrase.best] > SETTLED or phrase.chance_of_number < 1 - SETTLED:
-            return phrase
         xs, reach = line.middle[:, 0], CONTEXT * line.height
         near = line._replace(
             middle=line.middle[(xs > phrase.left - reach) & (xs < phrase.right + reach)]
         )
-        views = (self._frames(layout, near, *view) for view in OTHER_VIEWS)
-        others = [weighed(frames, phrase.left, phrase.right, phrase.context) for frames in views]
-        return averaged([phrase, *others])
+        readings = [phrase]
+        for settled, views in REREADINGS.items():
+            if phrase.chances[phrase.best] > settled or phrase.chance_of_number < NO_NUMBER:
+                break
+            others = (self._frames(layout, near, *view) for view in views)
+            readings += [
+                weighed(frames, phrase.left, phrase.right, phrase.context) for frames in others
+            ]
+            phrase = averaged(readings)
+        return phrase

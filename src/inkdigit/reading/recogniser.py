@@ -25,6 +25,7 @@ class Frames(NamedTuple):
     columns: Floats  # [frames]: where each is in the strip.
     boxes: Floats  # [frames, 4]: the box, in the strip, of a character that is written there.
     turned: Floats  # [frames]: the logit that the writing is upside down or on its side.
+    printed: Floats  # [frames]: the logit that it is type.
 
     @property
     def xs(self) -> Floats:
@@ -77,6 +78,5 @@ class Recogniser:
         boxes[:, ::2] += columns[:, None]
         boxes[:, 1::2] += STRIP_HEIGHT / 2
         probabilities = softmax(output[:, : -maps.EXTRA_CHANNELS])
-        return Frames(
-            strip, self.model.classes, probabilities, columns, boxes, output[:, maps.TURNED]
-        )
+        turned, printed = output[:, maps.TURNED], output[:, maps.PRINTED]
+        return Frames(strip, self.model.classes, probabilities, columns, boxes, turned, printed)

@@ -17,7 +17,7 @@ from inkdigit.reading.results import Box, Digit, Guess, Line, Number, Reading
 OK_CONFIDENCE = 0.9
 PRESENT = 0.6  # The probability from which a phrase counts as a number.
 SEEN = 0.4  # The probability from which a page counts as having writing.
-SHOW_THROUGH = 0.3  # Of the strongest line's contrast. Fainter lines may be on the other side.
+SHOW_THROUGH = 0.2  # Of the strongest line's contrast. Fainter lines may be on the other side.
 SURE_WRITING = 0.85  # A line's score from which the detector's doubt no longer counts.
 RUNNERS_UP = 2
 DIGIT_MARGIN = 0.12  # In heights, around a digit that is cut out for a classifier.
@@ -107,9 +107,7 @@ class Transcript:
         if not best or some < PRESENT:
             self._leave_out(1 - some)
             return
-        self._leave_out(
-            1 - sum(c for values, c in phrase.chances.items() if set(values) > set(best))
-        )
+        self._leave_out(1 - phrase.chance_of_more)
         for position, placed in enumerate(phrase.placings[best]):
             yield self._number(
                 placed, line, self.upright * self._calibrated(there * phrase.chance_of(position))

@@ -14,9 +14,10 @@ class SReLU(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         each_channel = torch.zeros(shape[0], *[1] * (len(shape) - 1))
+        # It starts as a ReLU.
         self.low, self.low_slope, self.high, self.high_slope = (
             nn.Parameter(each_channel + start) for start in (0, 0, 1, 1)
-        )  # It starts as a ReLU.
+        )
 
     def forward(self, value: Tensor) -> Tensor:
         low, low_slope, high, high_slope = (p.to(value.dtype) for p in self.parameters())

@@ -18,7 +18,8 @@ from inkdigit.reading.strip import MARGIN, cut
 from inkdigit.reading.transcript import SURE_WRITING
 from inkdigit.training.readers.scenes.inscription import Inscription
 from inkdigit.training.readers.scenes.rng import Rng
-from inkdigit.training.readers.scenes.strips import SIZE_ERROR, StripScene, relit, warped
+from inkdigit.training.readers.scenes.strips import SIZE_ERROR, relit, warped
+from inkdigit.training.readers.scenes.surroundings import StripScene
 
 ZOOM, ROWS = 1.3, 72  # Lines are kept larger and taller than a strip, to leave room for warping.
 MOST_A_LINE = 30  # Numbers.

@@ -18,20 +18,18 @@ SHAPES = (
     ((176, 240), 38), ((176, 112), 10), ((80, 240), 12), ((80, 112), 8), ((48, 112), 13),
     ((48, 240), 3), ((32, 112), 3), ((32, 64), 3), ((48, 48), 4), ((32, 32), 3), ((80, 48), 3),
 )  # fmt: skip
-HEIGHT_WEIGHT, TURN_WEIGHT, LIGHT_WEIGHT, RULE_WEIGHT = 1.0, 0.25, 0.15, 0.2
-SPARSE_CELLS, SPARSE_WEIGHT = (
-    80,
-    1.0,
-)  # A scene with a lone number counts extra, for it has few cells.
+HEIGHT_WEIGHT, TURN_WEIGHT, LIGHT_WEIGHT, RULE_WEIGHT = 1.0, 0.25, 0.15, 0.35
+# A scene with a lone number counts extra, for it has few cells.
+SPARSE_CELLS, SPARSE_WEIGHT = (80, 1.0)
 
 
 class PageBatch(NamedTuple):
     inputs: Tensor  # [N, 3, *MOSAIC]
-    targets: Tensor  # [N, 9, rows, columns]: a scene's, its turns, its ink's lightness, its weight.
+    targets: Tensor  # [N, 9, rows, columns]: a scene's, its turns and its weight.
 
     def loss(self, output: Tensor) -> Tensor:
         """The loss for each output cell, on average."""
-        bands, across, down, height, counted, ruled, turns, light, weight = (
+        bands, across, down, height, counted, ruled, light, turns, weight = (
             self.targets.float().unbind(1)
         )
 
@@ -75,6 +73,6 @@ def _mosaic(supply: Supply) -> tuple[maps.Maps, maps.Maps]:
             inputs[:, top : top + height, left : left + width] = maps.contrast_maps(scene.picture)
             own = targets[:, top // maps.STRIDE :, left // maps.STRIDE :]
             own = own[:, : height // maps.STRIDE, : width // maps.STRIDE]
-            own[:6], own[6], own[7] = scene.targets, scene.turns, scene.light_ink
+            own[:7], own[7] = scene.targets, scene.turns
             own[8] = 1 + SPARSE_WEIGHT * (scene.targets[0].sum() < SPARSE_CELLS)
     return inputs, targets

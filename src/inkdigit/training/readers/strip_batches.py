@@ -11,7 +11,7 @@ from torch.nn import functional
 from inkdigit.reading import maps
 from inkdigit.reading.alphabet import ALPHABET, DIGITS
 from inkdigit.reading.maps import STRIDE, STRIP_HEIGHT, WRITING_HEIGHT
-from inkdigit.training.readers.scenes.strips import StripScene
+from inkdigit.training.readers.scenes.surroundings import StripScene
 
 ROW = 1024  # Pixels. Strips lie end to end in rows, so that little of a batch is padding.
 GAP = 8  # Pixels of zeros between strips. The network learns to ignore what lies beyond them.
@@ -19,7 +19,8 @@ WAITING = 60  # Strips to choose from when filling a row.
 CLASS_OF = {character: index for index, character in enumerate(ALPHABET)}
 LETTER_WEIGHT = 0.5  # Of a line with no digit. Words need only be known for what they are.
 # CTC leaves a character's frame open. Pulling it to the middle gives it a box, and a fast start.
-CENTRING_WEIGHT, BOX_WEIGHT, TURNED_WEIGHT = 0.15, 0.3, 0.1
+CENTRING_WEIGHT, BOX_WEIGHT = 0.15, 0.3
+FLAG_WEIGHTS = torch.tensor([0.1, 0.04])  # Of being turned, and of being printed.
 
 
 class Texts(NamedTuple):
@@ -52,7 +53,7 @@ class Texts(NamedTuple):
 class StripBatch(NamedTuple):
     inputs: Tensor  # [rows, 3, STRIP_HEIGHT, ROW]
     texts: list[Texts]
-    turned: Tensor  # [frames]: 1 or 0, and -1 between strips.
+    flags: Tensor  # [frames, 2]: turned, and printed. 1 or 0, and -1 where it does not count.
     centres: Tensor  # The frames in the middle of characters whose boxes are known.
     classes: Tensor  # Those characters.
     boxes: Tensor  # [len(centres), 4], as the network gives them.
@@ -69,13 +70,13 @@ class StripBatch(NamedTuple):
             (frames[self.centres + step][:, maps.BOX] - self.boxes + step * _FRAME).abs().sum()
             for step in (-1, 0, 1)
         )
-        turning = functional.binary_cross_entropy_with_logits(
-            frames[:, maps.TURNED],
-            self.turned.clamp(0),
-            (self.turned >= 0).float(),
+        flagging = functional.binary_cross_entropy_with_logits(
+            frames[:, [maps.TURNED, maps.PRINTED]],
+            self.flags.clamp(0),
+            (self.flags >= 0) * FLAG_WEIGHTS,
             reduction="sum",
         )
-        extras = CENTRING_WEIGHT * centring + BOX_WEIGHT * boxing / 3 + TURNED_WEIGHT * turning
+        extras = CENTRING_WEIGHT * centring + BOX_WEIGHT * boxing / 3 + flagging
         return sum((texts.loss(logits) for texts in self.texts), extras) / len(frames)
 
 
@@ -102,15 +103,18 @@ def packed(strips: Iterator[StripScene], rows: int, row: int = ROW) -> Iterator[
 
 def _batch(placed: Sequence[tuple[int, StripScene]], rows: int, row: int) -> StripBatch:
     inputs = np.zeros((rows, 3, STRIP_HEIGHT, row), np.float32)
-    turned = torch.full((rows * row // STRIDE,), -1.0)
+    flags = np.full((rows * row // STRIDE, 2), -1, np.float32)
     upright, centres, classes, boxes = [], [np.empty(0, int)], [], [np.empty((0, 4))]
     for start, strip in placed:
         views = maps.ink_maps(strip.picture, STRIDE)
         inputs[start // row, :, :, start % row :][..., : views.shape[2]] = views
         frames = range(start // STRIDE, (start + views.shape[2]) // STRIDE)
-        turned[frames.start : frames.stop] = strip.text is None
+        flags[frames.start : frames.stop, 0] = strip.text is None
         if strip.text is None:
             continue
+        if strip.text:
+            columns = (np.arange(len(frames)) + 0.5) * STRIDE
+            flags[frames.start : frames.stop, 1] = np.digitize(columns, strip.printed) == 1
         upright.append((frames, strip.text, strip.untaught))
         if strip.boxes is not None:
             middles = strip.boxes[:, ::2].mean(1) // STRIDE
@@ -125,7 +129,7 @@ def _batch(placed: Sequence[tuple[int, StripScene]], rows: int, row: int) -> Str
     return StripBatch(
         torch.from_numpy(inputs).to(torch.float16, memory_format=torch.channels_last),
         [_texts(group) for group in groups if group],
-        turned,
+        torch.from_numpy(flags),
         torch.from_numpy(np.concatenate(centres)),
         torch.tensor(classes, dtype=torch.int64),
         torch.from_numpy(np.concatenate(boxes, dtype=np.float32)),

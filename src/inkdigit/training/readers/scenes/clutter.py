@@ -24,6 +24,16 @@ def rule(sheet: Grey, start: tuple[float, float], end: tuple[float, float], rng:
     draw(sheet, [[start, end]], rng.choice((1, 1, 1, 1, 2, 2, 3)), rng.randint(70, 255))
 
 
+def grid(sheet: Grey, xs: list[float], ys: list[float], rng: Rng, faint: bool) -> None:
+    """Rules down and across the whole sheet. Those of squared paper are `faint`."""
+    (height, width), lean, tilt = sheet.shape, rng.gauss(0, 1.2), rng.gauss(0, 0.8)
+    paths = [[(x - lean, -3), (x + lean, height + 3)] for x in xs]
+    paths += [[(-3, y - tilt), (width + 3, y + tilt)] for y in ys]
+    if paths:
+        thickness = 1 if faint else rng.choice((1, 1, 1, 2, 2, 3))
+        draw(sheet, paths, thickness, rng.randint(40, 150) if faint else rng.randint(70, 255))
+
+
 def leader(sheet: Grey, left: float, right: float, level: float, size: float, rng: Rng) -> None:
     """A dotted or dashed line to write on."""
     dashed = rng.chance(0.25)

@@ -21,6 +21,7 @@ class Inscription(NamedTuple):
     middle: float  # The row of the writing's middle.
     spans: NDArray[np.float32]  # [N, 2]: the first and last column of each piece of writing.
     boxes: NDArray[np.float32] | None = None  # [len(text), 4]. A row is NaN if it is not known.
+    printed: tuple[float, float] = (0, 0)  # The columns between these are type.
 
     def scaled(self, size: float, stretch: float = 1) -> "Inscription":
         ink = resized(self.ink, size / self.size, stretch)
@@ -28,7 +29,10 @@ class Inscription(NamedTuple):
         boxes = (
             None if self.boxes is None else self.boxes * np.array([across, down] * 2, np.float32)
         )
-        return Inscription(ink, self.text, size, self.middle * down, self.spans * across, boxes)
+        printed = self.printed[0] * across, self.printed[1] * across
+        return Inscription(
+            ink, self.text, size, self.middle * down, self.spans * across, boxes, printed
+        )
 
     def lay_on(self, sheet: Grey, left: int, middle: float, shade: float = 1) -> None:
         top = round(middle - self.middle)

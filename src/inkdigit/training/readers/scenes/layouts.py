@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -9,8 +10,8 @@ from inkdigit.reading.maps import LOWEST
 from inkdigit.training.readers.scenes import clutter, texts
 from inkdigit.training.readers.scenes.inscription import SMALL, Inscription
 from inkdigit.training.readers.scenes.sheet import Sheet
-from inkdigit.training.readers.scenes.strips import add_form, add_neighbours
 from inkdigit.training.readers.scenes.supply import Supply
+from inkdigit.training.readers.scenes.surroundings import add_form, add_neighbours
 
 MOST_LINES = 90  # Tiny writing would otherwise take most of the time that scenes cost.
 
@@ -133,38 +134,54 @@ def column(sheet: Sheet, supply: Supply, size: float) -> None:
 
 def table(sheet: Sheet, supply: Supply, size: float) -> None:
     """A grid, printed or ruled by hand, with some cells left empty."""
-    rng, by_hand = supply.rng, supply.rng.chance(0.3)
-    source, tall, wide = (
-        _source(supply, False),
-        size * rng.log_uniform(1.15, 3.6),
-        size * rng.log_uniform(1.3, 6),
-    )
+    rng, by_hand = supply.rng, supply.rng.chance(0.25)
+    tall, wide = size * rng.log_uniform(1.05, 3.6), size * rng.log_uniform(1.3, 6)
     xs = [rng.uniform(-1, 1) * wide]
     while xs[-1] < sheet.width - wide * rng.random() or len(xs) < 2:
         xs.append(xs[-1] + wide * rng.choice((1, 1, 1, rng.uniform(0.8, 2))))
     top = rng.uniform(-1, 1) * tall
-    ys = np.arange(
-        top, max(top + 1.5 * tall, sheet.height + rng.uniform(-1, 1) * tall), tall
-    ).tolist()
-    if rng.chance(0.85):
-        sheet.rules(xs, ys[0], ys[-1], True, by_hand)
-    if rng.chance(0.85):
-        sheet.rules(ys, xs[0], xs[-1], False, by_hand)
-    filled = rng.choice((0.1, 0.6, 0.9, 1))
-    for y, (left, right) in itertools.product(ys[:-1], itertools.pairwise(xs)):
-        heading = (y == top or left == xs[0]) and rng.chance(0.4)
-        if sheet.count > MOST_LINES or not (heading or rng.chance(filled)):
-            continue
-        for _ in range(3):
-            line = (
-                supply.reused(supply.label, size * 0.7)
-                if heading
-                else source(size * rng.uniform(0.85, 1.1))
-            )
-            if (slack := right - left - float(np.ptp(line.spans))) > 0:
-                middle = y + tall / 2 + rng.gauss(0, 0.2) * (tall - size)
-                sheet.write(line, left + slack * rng.uniform(0.1, 0.9), middle, printed=heading)
-                break
+    bottom = max(top + 1.5 * tall, sheet.height + rng.uniform(-1, 1) * tall)
+    ys = np.arange(top, bottom, tall).tolist()
+    if squared := rng.chance(0.2):  # Its squares are no rules, for the writing ignores them.
+        pitch = max(5, tall / round(tall / (size * rng.uniform(0.8, 1.3))))
+        lines = (
+            np.arange(at % pitch, side, pitch).tolist()
+            for at, side in ((xs[0], sheet.width), (top, sheet.height))
+        )
+        clutter.grid(sheet.printed, next(lines), next(lines), rng, faint=True)
+        by_hand = True
+    for levels, (start, *_, end), upright in ((xs, ys, True), (ys, xs, False)):
+        if rng.chance(0.3 if squared else 0.87):
+            dotted = not by_hand and rng.chance(0.08 if upright else 0.2)
+            sheet.rules(levels, start, end, upright, by_hand, dotted)
+            if rng.chance(0.2):  # Some are heavier, or doubled.
+                heavy = [level + rng.choice((0, 0, 3)) for level in levels[:: rng.randint(2, 4)]]
+                sheet.rules(heavy, start, end, upright, by_hand)
+    source = _source(supply, False) if rng.chance(0.35) else partial(supply.reused, supply.cell)
+    filled, typeset = rng.choice((0.1, 0.6, 0.9, 1)), rng.choice((0, 0, 0, 0.5)) * (not by_hand)
+    for y in ys[:-1]:
+        is_print, small = (
+            not by_hand and rng.chance(0.4 if y == top else typeset),
+            size * rng.uniform(0.5, 0.9),
+        )
+        for left, right in itertools.pairwise(xs):
+            heading = is_print or (left == xs[0] and rng.chance(0.4))
+            if sheet.count > MOST_LINES or not (heading or rng.chance(filled)):
+                continue
+            for _ in range(3):
+                line = (
+                    supply.reused(rng.choice((supply.label, supply.figure)), small)
+                    if heading
+                    else source(size * rng.uniform(0.85, 1.1))
+                )
+                if (slack := right - left - float(np.ptp(line.spans))) > (
+                    0 if heading else -0.3 * size
+                ):
+                    middle = y + tall / 2 + rng.gauss(0, 0.2) * (tall - 0.7 * size) * (not is_print)
+                    sheet.write(line, left + slack * rng.uniform(0.1, 0.9), middle, printed=heading)
+                    break
+        if not by_hand and rng.chance(0.5 if is_print else 0.04):
+            sheet.shade(xs[0], y, xs[-1], y + tall, dark=is_print and rng.chance(0.5))
 
 
 def form(sheet: Sheet, supply: Supply, size: float) -> None:

@@ -8,12 +8,19 @@ from numpy.typing import NDArray
 
 from inkdigit.training.readers.scenes.glyph import curve
 from inkdigit.training.readers.scenes.rng import Rng
-from inkdigit.training.readers.scenes.texts import LONG_DASH, RAISED_POINT, VOID
+from inkdigit.training.readers.scenes.texts import (
+    BULLET,
+    LONG_DASH,
+    RAISED_POINT,
+    STAR,
+    TRIANGLE,
+    VOID,
+)
 
 Paths = list[Any]  # Each is a series of x, y points.
 
 DOTS = ".:" + RAISED_POINT
-DRAWN = DOTS + LONG_DASH + VOID + ',-=/()+×<>"°_'
+DRAWN = DOTS + LONG_DASH + VOID + BULLET + TRIANGLE + STAR + ',-=/()+×<>"°_'
 
 
 def mark(symbol: str, rng: Rng) -> Paths:
@@ -35,6 +42,16 @@ def mark(symbol: str, rng: Rng) -> Paths:
             if rng.chance(0.8)
             else [[(0, -1.05), (rng.uniform(1, 3), 0.05)]]
         )
+    if symbol == BULLET:  # A spiral, which the pen fills.
+        angles, reach = (
+            np.linspace(0, 5 * math.tau, 60),
+            np.linspace(0, rng.uniform(0.14, 0.26), 60),
+        )
+        return [np.c_[reach * np.cos(angles), level + reach * np.sin(angles)]]
+    if symbol in TRIANGLE + STAR:
+        steps = np.arange(4) / 3 if symbol == TRIANGLE else np.arange(6) * 0.4
+        corners = np.c_[np.sin(math.tau * steps), -np.cos(math.tau * steps)] * rng.uniform(0.4, 0.6)
+        return [corners + (0, -0.4) + 0.05 * rng.noise(len(steps), 2)]
     half = rng.uniform(0.2, 0.38)
     top, bottom = -1 - rng.uniform(0.03, 0.3), rng.uniform(0.03, 0.3)
     match symbol:

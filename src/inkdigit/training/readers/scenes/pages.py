@@ -17,7 +17,7 @@ from inkdigit.training.readers.scenes.supply import Supply
 # Ranges of height in pixels, with their shares: usual, large, too small, too large.
 SIZES = (((LOWEST, 28), 60), ((26, HIGHEST), 20), ((1.8, LOWEST), 12), ((TOO_HIGH, 220), 15))
 LAYOUTS = (
-    (layouts.rows, 36), (layouts.scattered, 24), (layouts.table, 18), (layouts.form, 10),
+    (layouts.rows, 36), (layouts.scattered, 24), (layouts.table, 40), (layouts.form, 10),
     (layouts.close_up, 10), (layouts.column, 9),
 )  # fmt: skip
 CROP = 64  # Pixels. A scene with a side up to this is a whole picture of one value.
@@ -26,11 +26,10 @@ CUT_OFF = 0.3  # A line whose middle is within this many heights of the edge can
 
 class PageScene(NamedTuple):
     picture: Grey
-    # [6, rows, columns]: the bands, rules across, rules down, the log of the height, and whether
-    # the first and the next two count.
+    # [7, rows, columns]: the bands, rules across, rules down, the log of the height, whether the
+    # first and the next two count, and whether the ink is light.
     targets: Maps
     turns: int
-    light_ink: bool
 
 
 def make_page(supply: Supply, height: int, width: int) -> PageScene:
@@ -69,7 +68,7 @@ def make_page(supply: Supply, height: int, width: int) -> PageScene:
     layers = np.rot90(layers, turns, (1, 2))
     light_ink = rng.chance(0.2 if is_crop else 0.07)
     picture = np.ascontiguousarray(np.rot90(~picture if light_ink else picture, turns))
-    return PageScene(picture, _targets(layers, turns), turns, light_ink)
+    return PageScene(picture, _targets(layers, turns, light_ink), turns)
 
 
 def _litter(sheet: Sheet, size: float, rng: Rng) -> None:
@@ -115,7 +114,7 @@ def _bent(layers: Grey, rng: Rng) -> Grey:
     xs = (x * math.cos(angle) - y * math.sin(angle)) / depth + width / 2
     ys = (x * math.sin(angle) + y * math.cos(angle)) / depth + height / 2
     ys += rng.uniform(0, 3) * rng.clouds(height, width, 80)
-    methods = (cv2.INTER_LINEAR,) * 5 + (cv2.INTER_NEAREST,) * 2
+    methods = (cv2.INTER_LINEAR,) * 5 + (cv2.INTER_NEAREST,) * 3
     return np.stack(
         [cv2.remap(each, xs, ys, method) for each, method in zip(layers, methods, strict=True)]
     )
@@ -127,7 +126,7 @@ def _clear_of_edges(heights: Grey) -> Grey:
     return np.asarray(clear, np.uint8)
 
 
-def _targets(layers: Grey, turns: int) -> Maps:
+def _targets(layers: Grey, turns: int, light_ink: bool) -> Maps:
     _, height, width = layers.shape
     padded = np.pad(layers[2:], ((0, 0), (0, -height % ALIGNMENT), (0, -width % ALIGNMENT)))
     shrink = 1 / STRIDE
@@ -135,12 +134,21 @@ def _targets(layers: Grey, turns: int) -> Maps:
         cv2.resize(each, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA) / 255
         for each in padded[:3]
     )
-    heights, unruled = padded[3:, 2::STRIDE, 2::STRIDE] / HEIGHT_UNIT
+    heights, unruled, in_band = padded[3:, 2::STRIDE, 2::STRIDE] / HEIGHT_UNIT
     if turns % 2:
         across, down = down, across
     log_height = np.log(np.maximum(heights, 1) / USUAL_HEIGHT)
     bands *= heights > 0
     rules_count = (unruled == 0) | (across + down > 0)
     return np.stack(
-        [bands, across, down, log_height, heights <= HIGHEST, rules_count], dtype=np.float32
+        [
+            bands,
+            across,
+            down,
+            log_height,
+            heights <= HIGHEST,
+            rules_count,
+            (in_band > 0) != light_ink,
+        ],
+        dtype=np.float32,
     )

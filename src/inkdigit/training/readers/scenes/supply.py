@@ -1,6 +1,7 @@
 """A stream of inscriptions, synthetic and real, for one thread's scenes."""
 
 import itertools
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -58,6 +59,9 @@ class Supply:
         short = [Word(digits, "circled" if self.rng.chance(0.04) else "")]
         return self.written(short if self.rng.chance(0.6) else texts.value(self.rng), size)
 
+    def cell(self, size: float) -> Inscription:
+        return self.written(texts.cell(self.rng, self.library.words), size)
+
     def prose(self, size: float) -> Inscription:
         return self.written(texts.prose(self.rng, self.library.words, self.rng.randint(3, 7)), size)
 
@@ -67,9 +71,30 @@ class Supply:
             self.rng, self.library.words, self.rng.choice((1, 1, 2, 3, 5)), numbers=0
         )
         words[-1] = Word(words[-1].text.rstrip(".") + "." * self.rng.chance(0.3) or "A")
-        return Writer(self.library, self.rng, printed_style(self.library, self.rng)).write(
-            words, size
-        )
+        return self.typeset(words, size)
+
+    def figure(self, size: float) -> Inscription:
+        """A table's printed number."""
+        return self.typeset([Word(texts.digits(self.rng, self.rng.randint(1, 3)))], size)
+
+    def typeset(self, words: Sequence[Word], size: float) -> Inscription:
+        style = printed_style(self.library, self.rng)
+        return Writer(self.library, self.rng, style).write(words, size)
+
+    def filled_in(self, size: float) -> Inscription:
+        """A value beside the print that asks for it, on one baseline."""
+        rng = self.rng
+        text, comes_first, space = texts.prompt(rng, self.library.words)
+        small = size * rng.uniform(0.55, 1)
+        prompt = self.typeset([Word(part) for part in text.split()], small)
+        prompt = prompt._replace(size=size, middle=prompt.middle - (size - small) / 2)
+        words = texts.entry(rng, self.library.words) if space else [Word(texts.digits(rng, 2))]
+        value = Writer(self.library, rng, handwritten_style(self.library, rng)).write(words, size)
+        parts = (prompt, value) if comes_first else (value, prompt)
+        gap = rng.uniform(0.3, 1.2) if space else rng.uniform(0.1, 0.4)
+        line = joined(parts, (0, gap), space.join(part.text for part in parts))
+        between = float(line.spans[len(parts[0].spans), 0]) - gap * size / 2
+        return line._replace(printed=(-math.inf, between) if comes_first else (between, math.inf))
 
     def reused(self, make: Callable[[float], Inscription], size: float) -> Inscription:
         """What `make` gives, but usually an earlier one, which costs far less."""

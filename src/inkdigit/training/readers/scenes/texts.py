@@ -17,6 +17,7 @@ STACKED = "÷"  # The digits before it stand over those after it.
 THIN_SPACE = "`"  # A gap that does not divide a number.
 LONG_DASH = "—"
 VOID = "\\"  # A long diagonal through an empty place.
+BULLET, TRIANGLE, STAR = "•△☆"  # Fillers and scorers' signs. Each is read as an asterisk.
 
 DIGITS = "1" + string.digits  # A 1 is the hardest to tell from rules and letters.
 VOWELS, CONSONANTS = "aaeeeiioouy", "bcddfgghhklmnnnpqrrsssttvwz"
@@ -78,7 +79,11 @@ class Word(NamedTuple):
 
 
 _UNACCENTED = str.maketrans("àäçéèêöü", "aaceeeou")  # The alphabet has no accented capitals.
-_AS_READ = str.maketrans(RAISED_POINT + STACKED + LONG_DASH + VOID, "./-/", RAISED + THIN_SPACE)
+_AS_READ = str.maketrans(
+    RAISED_POINT + STACKED + LONG_DASH + VOID + BULLET + TRIANGLE + STAR,
+    "./-/***",
+    RAISED + THIN_SPACE,
+)
 
 
 def digits(rng: Rng, count: int) -> str:
@@ -242,6 +247,52 @@ def entry(rng: Rng, known: Sequence[str]) -> list[Word]:
         Word(text),
         *[Word(rng.choice((initials, initials, word(rng, known))))] * rng.chance(0.15),
     ]
+
+
+def prompt(rng: Rng, known: Sequence[str]) -> tuple[str, bool, str]:
+    """What is printed beside an entry, whether it comes first, and the space between the two."""
+    label = word(rng, known) + rng.choice(("", ":", ":", ".", " No."))
+    return rng.weighted(
+        (
+            ((label, True, " "), 6),
+            ((rng.choice(("19", "20", "Rs.", *CURRENCIES)), True, ""), 1),
+            (("/" + rng.choice(("5", "10", "20", "50", "100")), False, ""), 1),
+            ((rng.choice((*UNITS, label)), False, " "), 2),
+        )
+    )
+
+
+def cell(rng: Rng, known: Sequence[str]) -> list[Word]:
+    """What is written in a table's cell: a score, a count, a measurement or a stand-in for one."""
+    whole = digits(rng, rng.choice((1, 1, 1, 2, 2, 2, 3)))
+    point = rng.weighted(((".", 4), (",", 3), (RAISED_POINT, 3)))
+    match rng.weighted(
+        (
+            ("whole", 42), ("decimal", 20), ("leading", 5), ("half", 7), ("padded", 3),
+            ("filler", 8), ("code", 3), ("word", 4), ("value", 6), ("corrected", 2),
+        )
+    ):  # fmt: skip
+        case "decimal":
+            return [Word(whole + point + digits(rng, rng.choice((1, 1, 2, 2, 3))))]
+        case "leading":
+            return [Word(rng.choice((".", RAISED_POINT)) + digits(rng, 2))]
+        case "half":
+            return [Word(whole[: rng.choice((0, 1, 1, 1, 1, 2))] + rng.choice("½½½½½½¼¾"))]
+        case "padded":
+            filler = rng.choice((BULLET, BULLET, "*", "-"))
+            return [Word(filler * rng.randint(1 + (filler == "-"), 3) + whole[: rng.randrange(3)])]
+        case "filler":
+            signs = ("-", LONG_DASH, VOID, VOID, '"', '"', "×", "✓", TRIANGLE, STAR, SCRAWL)
+            return [Word(rng.choice(signs))]
+        case "code":
+            return [Word("".join(rng.sample((whole[:2], rng.choice(UNLIKE_DIGITS)), 2)))]
+        case "word":
+            return [Word(rng.choice((word(rng, known)[:4] + "r", rng.choice(UNLIKE_DIGITS + "T"))))]
+        case "value":
+            return value(rng)
+        case "corrected":
+            return rng.sample((Word(digits(rng, len(whole)), "struck"), Word(whole)), 2)
+    return [Word(whole, rng.weighted((("", 92), ("circled", 4), ("overwritten", 4))))]
 
 
 def line(rng: Rng, known: Sequence[str]) -> list[Word]:

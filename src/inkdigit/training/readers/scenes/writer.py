@@ -36,7 +36,8 @@ class Writer:
             if index:
                 self._space(words[index - 1], word, ruled, lone)
             self._word(word)
-        return inscribed(self.strokes, " ".join(w.label for w in words), size, self.style.slant)
+        line = inscribed(self.strokes, " ".join(w.label for w in words), size, self.style.slant)
+        return line._replace(printed=(-math.inf, math.inf)) if self.style.printed else line
 
     def _space(self, first: Word, second: Word, ruled: bool, lone: bool) -> None:
         rng, gap = self.rng, max(0.0, self.style.gap)
@@ -160,9 +161,8 @@ class Writer:
         )
         width = min(width, 1.4 / max(glyph.width, 0.1))
         points = glyph.points.copy()
-        points[:, 1] -= (
-            rng.gauss(0, 0.3 * uneven) * points[:, 1] * (1 + points[:, 1])
-        )  # Heads vary.
+        # Heads vary.
+        points[:, 1] -= rng.gauss(0, 0.3 * uneven) * points[:, 1] * (1 + points[:, 1])
         points = self._glyph(glyph._replace(points=points), width, height, base)
         if (
             symbol == "5" and style.hasty and glyph.width > 0.7
