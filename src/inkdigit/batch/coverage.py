@@ -2,18 +2,15 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePath
 
 from msgspec.structs import replace
 
-from inkdigit.batch.earlier import Row
+from inkdigit.batch.earlier import CHANGED, Record, Row
 from inkdigit.batch.ledger import Input, Receipt, real_path
-from inkdigit.reading.results import Reading
+from inkdigit.batch.printer import Result
 from inkdigit.runtime.errors import InkdigitError
-from inkdigit.runtime.escaping import as_file_name
-
-CHANGED = "The file has changed since its earlier row."
 
 
 class Coverage:
@@ -72,7 +69,10 @@ class Coverage:
             )
         return False
 
-    def lacking(self, given: Input, readings: Iterable[Reading]) -> Iterator[Reading]:
+    def lacking(
+        self, given: Input, readings: Iterable[Result], records: Callable[[Result], list[Record]]
+    ) -> Iterator[Result]:
+        """`records` gives a result's rows as the output would hold them."""
         same, earlier = self._same(given), self.by_path[given.path]
         rows = [
             row
@@ -91,6 +91,7 @@ class Coverage:
                     reading, status="review", message=f"{CHANGED} {reading.message}".strip()
                 )
                 # An interruption can leave the output written and the ledger not.
-                if Row(as_file_name(reading.file), reading.page, reading.text, "review") in rows:
+                own = [row for row in rows if row.page == reading.page and row.rescan]
+                if all(any(row.repeats(each) for row in own) for each in records(reading)):
                     continue
             yield reading

@@ -9,7 +9,7 @@ from typing import IO, NamedTuple
 import msgspec
 
 from inkdigit.batch.ledger import Receipt
-from inkdigit.reading.results import Reading
+from inkdigit.batch.printer import Result
 from inkdigit.runtime.errors import InkdigitError
 from inkdigit.runtime.files import PARTIAL_SUFFIX, write_file, writing
 from inkdigit.runtime.outputs import Kind, check_output, start_of
@@ -42,8 +42,8 @@ class Journal:
         self.count = 0
         file.truncate(self.start)  # Whatever follows belongs to an input that was cut short.
 
-    def add(self, reading: Reading) -> None:
-        self.file.write(_line(reading))
+    def add(self, result: msgspec.Struct) -> None:
+        self.file.write(_line(result))
         self.count += 1
 
     def finish(self, receipt: Receipt) -> Finished:
@@ -56,10 +56,10 @@ class Journal:
         self.finished.append(Finished(receipt, self.start, self.count))
         self.start, self.count = self.file.tell(), 0
 
-    def readings(self, finished: Finished) -> Iterator[Reading]:
+    def results(self, finished: Finished, kind: type[Result]) -> Iterator[Result]:
         self.file.seek(finished.start)
         lines = itertools.islice(iter(self.file.readline, b""), finished.count)
-        return (msgspec.json.decode(line, type=Reading) for line in lines)
+        return (msgspec.json.decode(line, type=kind) for line in lines)
 
 
 @contextmanager
@@ -75,7 +75,7 @@ def journal_for(out: Path, models: str, resume: bool) -> Iterator[Journal]:
             file.seek(0)
             if file.readline() != header:
                 raise InkdigitError(
-                    f"{path} was read with another model. Give that one, or delete the file."
+                    f"{path} was begun with another model, template or command. Use that one, or delete the file."
                 )
             journal = Journal(file)
             try:

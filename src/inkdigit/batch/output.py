@@ -4,35 +4,37 @@ import itertools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import filelock
 
 from inkdigit.batch.coverage import Coverage
-from inkdigit.batch.earlier import EXTENDED_FORMATS, Row, extend, rows_in
+from inkdigit.batch.earlier import EXTENDED_FORMATS, Output, Row
 from inkdigit.batch.journal import Finished, Journal, journal_for
 from inkdigit.batch.ledger import Input, Receipt, load_ledger, save_ledger
+from inkdigit.batch.printer import Result
 from inkdigit.batch.sources import Source
 from inkdigit.batch.writers import write_any
-from inkdigit.reading.results import Reading
 from inkdigit.runtime.errors import InkdigitError
 from inkdigit.runtime.files import writing
 
 # From the sources that are still to be read, and the rows that there are already.
-Read = Callable[[Iterable[Source], Sequence[Row]], Iterator[Reading]]
+Read = Callable[[Iterable[Source], Sequence[Row]], Iterator[Result]]
 
 
 def fill(
-    out: Path,
-    format: str,
+    output: Output[Result],
     sources: Sequence[Source],
-    read: Read,
+    read: Read[Result],
     models: str,
     resume: bool,
     on_skip: Callable[[], None],
 ) -> None:
-    """`models` identifies the reader. With `resume`, rows are only ever added to `out`."""
-    out = out.resolve() if out.is_symlink() else out
+    """`models` identifies the reader. With `resume`, rows are only ever added to the output."""
+    if output.path.is_symlink():
+        output = replace(output, path=output.path.resolve())
+    out, format, printer = output.path, output.format, output.printer
     with _held(out), journal_for(out, models, resume) as journal:
         extending = resume and out.exists() and out.stat().st_size > 0
         if extending and format not in EXTENDED_FORMATS:
@@ -40,18 +42,20 @@ def fill(
                 f"{out} is finished, and rows can be added only to CSV and JSON Lines. "
                 "Move it away, or choose another --out."
             )
-        rows = rows_in(out, format) if extending else []
+        rows = output.rows() if extending else []
         coverage = Coverage(out, rows, load_ledger(out) if extending else [])
         results = _results(sources, coverage, journal, read, rows, on_skip)
         new = (
             each
             for result in results
-            for each in coverage.lacking(result.receipt.input, journal.readings(result))
+            for each in coverage.lacking(
+                result.receipt.input, journal.results(result, printer.result), output.records
+            )
         )
         if extending and out.read_bytes().strip():
-            extend(out, format, new)
+            output.extend(new)
         else:
-            write_any(new, out, format)
+            write_any(printer, new, out, format)
         save_ledger(out, [*coverage.receipts, *(result.receipt for result in results)])
 
 
@@ -59,14 +63,14 @@ def _results(
     sources: Sequence[Source],
     coverage: Coverage,
     journal: Journal,
-    read: Read,
+    read: Read[Result],
     rows: list[Row],
     on_skip: Callable[[], None],
 ) -> list[Finished]:
     """Bring into the journal each input that the output lacks. Returns them in order."""
     journalled = {each.receipt.input.path: each for each in journal.finished}
     started = [
-        Row(each.receipt.input.name, page, "", "ok")
+        Row(each.receipt.input.name, page, "ok")
         for each in journal.finished
         for page in each.receipt.pages
     ]
@@ -105,10 +109,10 @@ def _results(
     ]
 
 
-def _by_input(readings: Iterable[Reading]) -> Iterator[Iterator[Reading]]:
+def _by_input(readings: Iterable[Result]) -> Iterator[Iterator[Result]]:
     count = 0
 
-    def number(reading: Reading) -> int:
+    def number(reading: Result) -> int:
         nonlocal count
         count += reading.page == 1
         return count

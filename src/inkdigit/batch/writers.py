@@ -1,23 +1,21 @@
-"""Write readings as text, CSV, JSON Lines or a spreadsheet, as they arrive."""
+"""Write results as text, CSV, JSON Lines or a spreadsheet, as they arrive."""
 
 import csv
-import io
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TextIO
 
 import msgspec
-from msgspec.structs import replace
 
+from inkdigit.batch.printer import Printer, Result
 from inkdigit.pictures.decoding import is_picture_name
-from inkdigit.reading.results import Reading
-from inkdigit.runtime.errors import LimitError, UsageError
-from inkdigit.runtime.escaping import as_file_name, as_text, printable
+from inkdigit.runtime.errors import UsageError
+from inkdigit.runtime.escaping import as_text
 from inkdigit.runtime.files import StrPath, text_output, write_file
 
 FORMATS = ("text", "csv", "jsonl", "xlsx")
-COLUMNS = ("file", "page", "text", "confidence", "status", "message")
-SHEET = "readings"
+SPOOLED = 1 << 22  # Characters of waiting rows that are kept in memory.
 
 
 def choose_format(format: str | None, out: StrPath | None) -> str:
@@ -35,67 +33,46 @@ def choose_format(format: str | None, out: StrPath | None) -> str:
     return chosen
 
 
-def write_any(readings: Iterable[Reading], out: StrPath | None, format: str) -> None:
+def write_any(
+    printer: Printer[Result], results: Iterable[Result], out: StrPath | None, format: str
+) -> None:
     """Write to `out`, or to standard output if it is None."""
     if format == "xlsx" and out is not None:
-        write_file(out, spreadsheet(readings))
+        write_file(out, printer.spreadsheet(results))
         return
     with text_output(out, for_spreadsheets=format == "csv") as file:
-        write_text(readings, file, format)
+        write_text(printer, results, file, format)
 
 
-def write_text(readings: Iterable[Reading], file: TextIO, format: str) -> None:
-    table = csv.DictWriter(file, COLUMNS, lineterminator="\n")
+def write_text(
+    printer: Printer[Result], results: Iterable[Result], file: TextIO, format: str
+) -> None:
     if format == "csv":
-        table.writeheader()
-    for reading in readings:
-        if format == "csv":
-            table.writerow(csv_cells(reading))
-        else:
-            print(json_line(reading) if format == "jsonl" else text_line(reading), file=file)
+        _write_csv(printer, results, file)
+        return
+    for result in results:
+        lines = json_lines(printer, result) if format == "jsonl" else printer.lines(result)
+        file.writelines(f"{line}\n" for line in lines)
         file.flush()
 
 
-def json_line(reading: Reading) -> str:
-    return msgspec.json.encode(reading).decode()
+def json_lines(printer: Printer[Result], result: Result) -> Iterator[str]:
+    return (msgspec.json.encode(each).decode() for each in printer.objects(result))
 
 
-def label(reading: Reading) -> str:
-    return reading.file + (f" page {reading.page}" if reading.page > 1 else "")
-
-
-def text_line(reading: Reading) -> str:
-    status = "" if reading.status == "ok" else f" [{reading.status}]"
-    return printable(f"{label(reading)}: {reading.text}".rstrip() + status)
-
-
-def csv_cells(reading: Reading) -> dict[str, object]:
-    row = replace(
-        reading,
-        file=as_file_name(reading.file),
-        text=as_text(reading.text),
-        message=as_text(reading.message),
-    )
-    return {column: getattr(row, column) for column in COLUMNS}
-
-
-def spreadsheet(readings: Iterable[Reading]) -> bytes:
-    """An xlsx file whose readings are text cells, so that leading zeros survive."""
-    import xlsxwriter
-
-    buffer = io.BytesIO()
-    # In memory, because a failed temporary file would end in XlsxWriter's own tracebacks.
-    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
-        sheet, text_cell = book.add_worksheet(SHEET), book.add_format({"num_format": "@"})
-        for column, width in enumerate((36, 6, 40, 11, 8, 50)):
-            sheet.set_column(column, column, width)
-        sheet.freeze_panes(1, 0)
-        sheet.write_row(0, 0, COLUMNS, book.add_format({"bold": True}))
-        for row, reading in enumerate(readings, 1):
-            for column, name in enumerate(COLUMNS):
-                value = getattr(reading, name)
-                if not isinstance(value, str):
-                    sheet.write_number(row, column, value)
-                elif sheet.write_string(row, column, value, text_cell):
-                    raise LimitError(f"{label(reading)} does not fit in a spreadsheet. Use CSV.")
-    return buffer.getvalue()
+def _write_csv(printer: Printer[Result], results: Iterable[Result], file: TextIO) -> None:
+    table, header = csv.writer(file, lineterminator="\n"), list(printer.columns)
+    if not printer.widens:
+        table.writerow(map(as_text, header))
+        for result in results:
+            table.writerows(row.values() for row in printer.rows(result))
+            file.flush()
+        return
+    # The header must name the columns of the widest row, so the rows wait for it.
+    with tempfile.SpooledTemporaryFile(SPOOLED, "w+", encoding="utf-8", newline="") as waiting:
+        for row in (row for result in results for row in printer.rows(result)):
+            header = max(header, list(row), key=len)
+            csv.writer(waiting).writerow(row.values())
+        waiting.seek(0)
+        table.writerow(header)
+        table.writerows(row + [""] * (len(header) - len(row)) for row in csv.reader(waiting))

@@ -22,6 +22,8 @@ app = typer.Typer(
 )
 for command in (
     reading.read,
+    reading.table,
+    reading.form,
     training.train,
     training.recipes,
     classifiers.explore,

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
@@ -11,29 +11,81 @@ from inkdigit.cli.options import Cluster
 from inkdigit.runtime.errors import needs_extra
 from inkdigit.runtime.progress import say
 
+if TYPE_CHECKING:
+    from inkdigit.batch.base import Summary
+
 STANDARD_INPUT = "-"
+
+Paths = Annotated[list[str], Argument(help="Pictures, PDFs or folders; - is standard input.")]
+Model = Annotated[str | None, Option(help="What `teach` wrote, or a classifier.")]
+Format = Annotated[
+    str | None, Option(help="text, csv, jsonl or xlsx.", show_default="from --out, or text")
+]
+Out = Annotated[Path | None, Option(help="A file in place of standard output.")]
+Annotate = Annotated[Path | None, Option(help="A folder for copies with the readings drawn on.")]
+Resume = Annotated[bool, Option("--resume", help="Keep what --out has, and add the rest.")]
 
 
 def read(
-    paths: Annotated[list[str], Argument(help="Pictures, PDFs or folders; - is standard input.")],
-    model: Annotated[str | None, Option(help="What `teach` wrote, or a classifier.")] = None,
-    format: Annotated[
-        str | None, Option(help="text, csv, jsonl or xlsx.", show_default="from --out, or text")
-    ] = None,
-    out: Annotated[Path | None, Option(help="A file in place of standard output.")] = None,
-    annotate: Annotated[
-        Path | None, Option(help="A folder for copies with the readings drawn on.")
-    ] = None,
-    resume: Annotated[
-        bool, Option("--resume", help="Keep what --out has, and add the rest.")
-    ] = False,
+    paths: Paths,
+    model: Model = None,
+    format: Format = None,
+    out: Out = None,
+    annotate: Annotate = None,
+    resume: Resume = False,
     cluster: Cluster = None,
 ) -> None:
     """Read the handwritten numbers in pictures."""
-    sources = [sys.stdin.buffer.read() if path == STANDARD_INPUT else path for path in paths]
-    summary = inkdigit.Reader(model).read_to(
-        sources, out, format=format, resume=resume, annotate=annotate, cluster=cluster
+    reader = inkdigit.Reader(model)
+    _finish(
+        reader.read_to(
+            _sources(paths), out, format=format, resume=resume, annotate=annotate, cluster=cluster
+        )
     )
+
+
+def table(
+    paths: Paths,
+    model: Model = None,
+    format: Format = None,
+    out: Out = None,
+    annotate: Annotate = None,
+    resume: Resume = False,
+    cluster: Cluster = None,
+) -> None:
+    """Turn the tables in pictures into rows and columns."""
+    reader = inkdigit.TableReader(model)
+    _finish(
+        reader.read_to(
+            _sources(paths), out, format=format, resume=resume, annotate=annotate, cluster=cluster
+        )
+    )
+
+
+def form(
+    template: Annotated[Path, Argument(help="The TOML file that names the form's fields.")],
+    paths: Paths,
+    model: Model = None,
+    format: Format = None,
+    out: Out = None,
+    annotate: Annotate = None,
+    resume: Resume = False,
+    cluster: Cluster = None,
+) -> None:
+    """Turn each copy of one form into a row."""
+    reader = inkdigit.FormReader(template, model)
+    _finish(
+        reader.read_to(
+            _sources(paths), out, format=format, resume=resume, annotate=annotate, cluster=cluster
+        )
+    )
+
+
+def _sources(paths: list[str]) -> list[str | bytes]:
+    return [sys.stdin.buffer.read() if path == STANDARD_INPUT else path for path in paths]
+
+
+def _finish(summary: "Summary") -> None:
     if summary.skipped:
         say(f"Skipped {summary.skipped:,} files that had been read already.")
     if summary.failed:
@@ -48,7 +100,7 @@ def serve(
         str,
         Option(help="The address to listen on. There is no login, so take care with any other."),
     ] = "127.0.0.1",
-    model: Annotated[str | None, Option(help="What `teach` wrote, or a classifier.")] = None,
+    model: Model = None,
 ) -> None:
     """Serve a page to draw, read, review and export, and an HTTP API."""
     with needs_extra("web", "Serving"):

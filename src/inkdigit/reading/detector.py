@@ -22,7 +22,7 @@ class Look(NamedTuple):
     scale: float
     pieces: list[TextLine]  # In the page's pixels.
     turns: Floats  # [4]: about how many digits' worth of writing is turned by each right angle.
-    rules: Maps  # [2, rows, columns]: the logits of a rule across each cell, and down it.
+    output: Maps  # The detector's, for each cell.
     origin: NDArray[np.float64]  # Where the first cell's corner is on the page,
     cell: NDArray[np.float64]  # and a cell's width and height there.
 
@@ -44,7 +44,7 @@ def look(detector: Model, page: Page, region: Region, scale: float) -> Look:
         np.flatnonzero(np.diff(labels[y, x], prepend=0, append=0))
     ):
         own = slice(start, end)
-        middle = origin + _middle(x[own], y[own], weights[own]) * STRIDE * pixel
+        middle = origin + middle_of(x[own], y[own], weights[own]) * STRIDE * pixel
         height, light = (
             weights[own] @ np.c_[heights[own], cells[own, maps.LIGHT_INK]] / weights[own].sum()
         )
@@ -52,7 +52,7 @@ def look(detector: Model, page: Page, region: Region, scale: float) -> Look:
             TextLine(middle, float(height * pixel[1]), float(weights[own].max()), bool(light > 0))
         )
     # A digit's band covers about a quarter of its height squared.
-    return Look(scale, pieces, 4 * STRIDE**2 * turns, output[maps.RULES], origin, STRIDE * pixel)
+    return Look(scale, pieces, 4 * STRIDE**2 * turns, output, origin, STRIDE * pixel)
 
 
 def _labelled(writing: Floats) -> NDArray[np.int32]:
@@ -63,7 +63,7 @@ def _labelled(writing: Floats) -> NDArray[np.int32]:
     return np.where(faint, patches + count, cores).astype(np.int32)
 
 
-def _middle(x: NDArray[np.intp], y: NDArray[np.intp], weights: Floats) -> NDArray[np.float64]:
+def middle_of(x: NDArray[np.intp], y: NDArray[np.intp], weights: Floats) -> NDArray[np.float64]:
     """The curve through a patch of cells, from its left edge to its right."""
     left = x.min()
     levels = np.bincount(x - left, weights * (y + 0.5)) / np.bincount(x - left, weights)

@@ -12,7 +12,7 @@ from inkdigit.model.probability import sigmoid
 from inkdigit.reading import lines
 from inkdigit.reading.detector import CORE, Look, look
 from inkdigit.reading.lines import TextLine
-from inkdigit.reading.maps import HIGHEST, LOWEST, USUAL_HEIGHT
+from inkdigit.reading.maps import HIGHEST, LOWEST, RULES, USUAL_HEIGHT
 from inkdigit.reading.page import Page, Points, Region
 
 FIRST_SIDE = 34  # The first look's shorter side, which suits a digit that fills the picture.
@@ -30,6 +30,7 @@ class Layout(NamedTuple):
     rows: list[list[TextLine]]  # In reading order.
     skew: float  # The usual direction of the writing, in radians below the horizontal.
     looks: list[Look]
+    pieces: list[TextLine]  # The lines before they were joined across their gaps.
 
     @property
     def lines(self) -> list[TextLine]:
@@ -39,7 +40,7 @@ class Layout(NamedTuple):
         """The probability that an upright rule passes each point, beside writing of this height."""
         seen = min(self.looks, key=lambda each: abs(math.log(each.scale * height / USUAL_HEIGHT)))
         cells = ((points - seen.origin) / seen.cell - 0.5).astype(np.float32)[None]
-        widened = cv2.dilate(seen.rules[1], np.ones((1, 3), np.uint8))
+        widened = cv2.dilate(seen.output[RULES][1], np.ones((1, 3), np.uint8))
         return sigmoid(
             cv2.remap(widened, cells[..., 0], cells[..., 1], cv2.INTER_LINEAR, borderValue=(-9,))[0]
         )
@@ -72,7 +73,7 @@ def find_layout(detector: Model, page: Page, legibility: Callable[[TextLine], fl
     )
     whole = lines.joined(pieces, lines.skew_of(pieces))
     skew = lines.skew_of(whole)
-    return Layout(page, lines.in_rows(whole, skew), skew, looks)
+    return Layout(page, lines.in_rows(whole, skew), skew, looks, pieces)
 
 
 def _closer(page: Page, last: Look) -> tuple[Region, float] | None:

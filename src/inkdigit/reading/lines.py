@@ -25,6 +25,7 @@ class TextLine(NamedTuple):
     height: float  # Of its digits and capitals.
     score: float  # The probability that it is writing.
     light_ink: bool
+    limits: tuple[float, float] = (-math.inf, math.inf)  # Ink beyond these xs is another cell's.
 
     @property
     def length(self) -> float:
@@ -96,9 +97,9 @@ def without_repeats(
     return [line for line, keep in zip(lines, kept, strict=True) if keep]
 
 
-def joined(pieces: Sequence[TextLine], skew: float) -> list[TextLine]:
+def joined(pieces: Sequence[TextLine], skew: float, widest: float = WIDEST_GAP) -> list[TextLine]:
     """Join the pieces that the recogniser should see together."""
-    return [_union(chain) for chain in _chains(pieces, skew, WIDEST_GAP, UNLIKE_HEIGHTS)]
+    return [_union(chain) for chain in _chains(pieces, skew, widest, UNLIKE_HEIGHTS)]
 
 
 def in_rows(lines: Sequence[TextLine], skew: float) -> list[list[TextLine]]:

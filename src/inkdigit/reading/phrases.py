@@ -14,7 +14,7 @@ from inkdigit.model.file import Floats
 from inkdigit.reading.alphabet import DIGITS, FRACTIONS
 from inkdigit.reading.ctc import Candidate, best_path, ranked
 from inkdigit.reading.recogniser import Frames
-from inkdigit.reading.spelling import AFFIXES, NEARBY, Spelled, numbers_in
+from inkdigit.reading.spelling import AFFIXES, NEARBY, Spelled, numbers_in, with_points
 
 NO_DIGIT = 0.08  # A word whose frames hold less probability of digits than this has none.
 SURE_SPACE = 0.995  # Numbers with a less certain space between them are weighed together.
@@ -23,7 +23,7 @@ LETTER = "x"
 # such place makes a text this much less likely, unless the letters are a unit or the like.
 MIXED, AGAINST_LETTERS = re.compile(r"[^\W\d½¼¾]+(?=\d)|(?<=\d)[^\W\d½¼¾]+"), 0.05
 
-Values = tuple[str, ...]  # The texts of a phrase's numbers.
+Values = tuple[str, ...]  # The texts of a phrase's numbers, with points for decimal commas.
 
 
 class Placed(NamedTuple):
@@ -91,26 +91,46 @@ def phrases_of(frames: Frames) -> Iterator[Phrase]:
         yield weighed(frames, float(left), float(right), context)
 
 
+class Spelling(NamedTuple):
+    """A text that some frames may hold, with one `LETTER` for each run of letters."""
+
+    candidate: Candidate
+    chance: float
+    letters: Floats  # [frames, characters]: the probabilities of the letters alone.
+    alphabet: tuple[str, ...]
+
+    def spelled_out(self) -> tuple[str, list[int]]:
+        return _spelled_out(self.candidate, self.letters, self.alphabet)
+
+
+def spellings(probabilities: Floats, alphabet: tuple[str, ...]) -> list[Spelling]:
+    # All letters count as one, or their spellings would fill the beam.
+    letters = probabilities * _is_letter(alphabet)
+    merged = np.c_[probabilities - letters, letters.sum(1)]
+    candidates = ranked(merged, (*alphabet, LETTER), run=LETTER)
+    weights = [each.probability * _prior(each, letters, alphabet) for each in candidates]
+    scale = sum(each.probability for each in candidates) / max(sum(weights), 1e-30)
+    return [
+        Spelling(candidate, weight * scale, letters, alphabet)
+        for candidate, weight in zip(candidates, weights, strict=True)
+    ]
+
+
 def weighed(frames: Frames, left: float, right: float, context: tuple[str, str]) -> Phrase:
     """Read the frames between two places across the page."""
-    xs = frames.xs
+    xs, (before, after) = frames.xs, context
     start, end = int(xs.searchsorted(left, "right")), int(xs.searchsorted(right))
-    probabilities, (before, after) = frames.probabilities[start:end], context
-    # All letters count as one, or their spellings would fill the beam.
-    letters = probabilities * _is_letter(frames.alphabet)
-    merged = np.c_[probabilities - letters, letters.sum(1)]
-    candidates = ranked(merged, (*frames.alphabet, LETTER), run=LETTER)
-    weights = [each.probability * _prior(each, letters, frames.alphabet) for each in candidates]
-    scale = sum(each.probability for each in candidates) / max(sum(weights), 1e-30)
     chances: dict[Values, float] = defaultdict(float)
     placings: dict[Values, list[Placed]] = {}
-    for candidate, weight in zip(candidates, weights, strict=True):
+    for spelling in spellings(frames.probabilities[start:end], frames.alphabet):
+        brief = spelling.candidate.text
         # One space may lie across the phrase's first frame and the frame before it.
-        skipped = candidate.text.startswith(" ") and before.endswith(" ")
-        values = tuple(each.text for each in numbers_in(before + candidate.text[skipped:] + after))
-        chances[values] += weight * scale
+        skipped = brief.startswith(" ") and before.endswith(" ")
+        found = numbers_in(before + brief[skipped:] + after)
+        values = tuple(with_points(each.text) for each in found)
+        chances[values] += spelling.chance
         if values not in placings:
-            text, places = _spelled_out(candidate, letters, frames.alphabet) if values else ("", [])
+            text, places = spelling.spelled_out() if values else ("", [])
             # A minus sign may belong to the context, which is further left.
             placings[values] = [
                 Placed(

@@ -27,6 +27,10 @@ BEYOND_SLASH = 1.5  # In heights from a line's middle. Only a rule reaches this 
 CLEAREST = 8.0  # A logit. No one character says more than this about which way is up.
 
 
+def page_of(picture: Image.Image) -> Page:
+    return Page(ink_in_grey(picture)).with_square_pixels(picture.info.get("dpi", (1, 1)))
+
+
 @dataclass(frozen=True)
 class Pipeline:
     detector: Model
@@ -39,33 +43,37 @@ class Pipeline:
         calibration = self.recogniser.model.metadata.calibration
         return Transcript(layout.page, rows, calibration, self.classifier, certainty)
 
-    def upright(self, picture: Image.Image) -> tuple[Attempt, float]:
-        """The page read flat and the likeliest way up, with the probability of that way."""
-        page = Page(ink_in_grey(picture)).with_square_pixels(picture.info.get("dpi", (1, 1)))
-        layout = self._layout(page)
+    def upright(self, picture: Image.Image, sample: int | None = None) -> tuple[Attempt, float]:
+        """The page read flat and the likeliest way up, with the probability of that way.
+
+        With a `sample`, only so many of its lines are read.
+        """
+        page = page_of(picture)
+        layout = self.layout(page)
         if (corners := paper_corners(page, layout.lines)) is not None:
-            layout = self._layout(page.flattened(corners))
+            layout = self.layout(page.flattened(corners))
         elif not layout.rows and page.width < 2 * page.height:
             # A 1 that stops just short of the picture's edges must not pass for a rule.
-            layout = self._layout(page.with_margin())
+            layout = self.layout(page.with_margin())
         return likeliest_way_up(
             layout.turns,
             lambda turns: self._attempt(
-                self._layout(layout.page.turned(turns)) if turns else layout
+                self.layout(layout.page.turned(turns)) if turns else layout, sample
             ),
         )
 
-    def _layout(self, page: Page) -> Layout:
+    def layout(self, page: Page) -> Layout:
         return find_layout(
             self.detector, page, lambda line: self.recogniser.frames(page, line, 0).legibility
         )
 
-    def _attempt(self, layout: Layout) -> Attempt:
-        return Attempt(layout, [[self._read(layout, line) for line in row] for row in layout.rows])
+    def _attempt(self, layout: Layout, sample: int | None) -> Attempt:
+        rows = layout.rows
+        if sample is not None:
+            rows = [layout.lines[:: 1 + len(layout.lines) // sample]]
+        return Attempt(layout, [[self._read(layout, line) for line in row] for row in rows])
 
-    def _frames(
-        self, layout: Layout, line: TextLine, zoom: float = 1, stretch: float = 1
-    ) -> Frames:
+    def frames(self, layout: Layout, line: TextLine, zoom: float = 1, stretch: float = 1) -> Frames:
         """A strip is too low to tell an upright slash from a table's rule, but the layout can."""
         frames = self.recogniser.frames(layout.page, line, layout.skew, zoom, stretch)
         slashes = frames.probabilities[:, frames.alphabet.index("/")]
@@ -81,7 +89,7 @@ class Pipeline:
         return frames
 
     def _read(self, layout: Layout, line: TextLine) -> ReadLine:
-        frames = self._frames(layout, line)
+        frames = self.frames(layout, line)
         inked = 1 - frames.probabilities[:, 0]
         return ReadLine(
             line,
@@ -105,7 +113,7 @@ class Pipeline:
         for settled, views in REREADINGS.items():
             if phrase.chances[phrase.best] > settled or phrase.chance_of_number < NO_NUMBER:
                 break
-            others = (self._frames(layout, near, *view) for view in views)
+            others = (self.frames(layout, near, *view) for view in views)
             readings += [
                 weighed(frames, phrase.left, phrase.right, phrase.context) for frames in others
             ]

@@ -41,6 +41,11 @@ class Spelled(NamedTuple):
         return "-" if self.after == "-" else ""
 
 
+def with_points(number: str) -> str:
+    """7,5 and 7.5 are one value. A comma before three digits stays, for it may mark thousands."""
+    return re.sub(r",(?=(\d\d?|\d{4,})$)", ".", number) if "," in number else number
+
+
 def numbers_in(text: str) -> list[Spelled]:
     found = []
     for match in _NUMBER.finditer(text):

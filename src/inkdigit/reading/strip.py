@@ -68,4 +68,8 @@ def cut(
     # Beyond a tight crop there is more of its paper.
     paper = float(np.quantile(part[::2, ::2], 0.65, method="nearest"))
     picture = cv2.remap(part, across, along, cv2.INTER_CUBIC, borderValue=(paper,))
+    start, end = xs.searchsorted(line.limits)
+    if 0 < end - start < len(xs):
+        paper = float(np.quantile(picture[::2, start:end], 0.6, method="nearest"))
+        picture[:, :start] = picture[:, end:] = paper
     return Strip(np.asarray(picture, np.uint8), path, down)

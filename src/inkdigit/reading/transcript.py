@@ -93,11 +93,6 @@ class Transcript:
             self.page.view((*(low - margin), *(high + margin)), 1)[0], digit.light_ink
         )
 
-    def _calibrated(self, chance: float) -> float:
-        """Platt scaling, with the slope and offset that the model's file holds."""
-        scaled = self.calibration.get("slope", 1.0) * logit(chance)
-        return float(sigmoid(scaled + self.calibration.get("offset", 0.0)))
-
     def _numbers(self, phrase: Phrase, read: ReadLine) -> Iterator[Number]:
         line, best = read.line, phrase.best
         # Beside surer or darker writing, a weak line is more likely to be a stain.
@@ -109,9 +104,8 @@ class Transcript:
             return
         self._leave_out(1 - phrase.chance_of_more)
         for position, placed in enumerate(phrase.placings[best]):
-            yield self._number(
-                placed, line, self.upright * self._calibrated(there * phrase.chance_of(position))
-            )
+            confidence = calibrated(there * phrase.chance_of(position), self.calibration)
+            yield self._number(placed, line, self.upright * confidence)
 
     def _leave_out(self, rightly: float) -> None:
         self.complete *= rightly
@@ -153,6 +147,12 @@ class Transcript:
             spelled.before,
             spelled.after,
         )
+
+
+def calibrated(chance: float, calibration: Mapping[str, float]) -> float:
+    """Platt scaling, with the slope and offset that the model's file holds."""
+    scaled = calibration.get("slope", 1.0) * logit(chance)
+    return float(sigmoid(scaled + calibration.get("offset", 0.0)))
 
 
 def _named(names: Sequence[str], probabilities: Floats) -> dict[str, float]:

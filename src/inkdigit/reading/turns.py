@@ -54,7 +54,7 @@ def likeliest_way_up(votes: np.ndarray, attempt: Callable[[int], Attempt]) -> tu
     attempts: dict[int, Attempt] = {}
     for turn in np.argsort(-votes, kind="stable").tolist():
         tried = attempts[-turn % 4] = attempt(-turn % 4)
-        is_blank = not turn and not tried.rows
+        is_blank = not turn and not tried.layout.rows
         if (
             is_blank
             or (len(attempts) == 1 and not turn and tried.evidence > CLEAR)

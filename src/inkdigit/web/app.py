@@ -19,7 +19,7 @@ from starlette import datastructures
 from starlette.concurrency import run_in_threadpool
 
 from inkdigit.batch.reader import Reader
-from inkdigit.batch.writers import spreadsheet, write_text
+from inkdigit.batch.writers import write_text
 from inkdigit.reading.results import Reading
 from inkdigit.reading.transcript import OK_CONFIDENCE
 from inkdigit.runtime.errors import InkdigitError, LimitError
@@ -107,9 +107,9 @@ def _table(body: bytes, format: str) -> Response:
     except (msgspec.MsgspecError, UnicodeDecodeError) as error:
         raise InkdigitError(f"The body is not a list of readings: {error}") from error
     if format == "xlsx":
-        return Response(spreadsheet(readings), media_type=XLSX)
+        return Response(Reader.printer.spreadsheet(readings), media_type=XLSX)
     text = io.StringIO()
-    write_text(readings, text, "csv")
+    write_text(Reader.printer, readings, text, "csv")
     return Response(text.getvalue().encode("utf-8-sig"), media_type="text/csv")
 
 

@@ -26,7 +26,7 @@ DRAWN = DOTS + LONG_DASH + VOID + BULLET + TRIANGLE + STAR + ',-=/()+×<>"°_'
 def mark(symbol: str, rng: Rng) -> Paths:
     low, level, length = rng.gauss(-0.04, 0.08), rng.gauss(-0.47, 0.1), rng.uniform(0.3, 0.8)
     if symbol in DOTS:
-        flick = rng.uniform(0, rng.choice((0.04, 0.12))), rng.uniform(-0.05, 0.05)
+        flick = rng.uniform(0, rng.choice((0.04, 0.04, 0.12, 0.2))), rng.gauss(0, 0.045)
         levels = {".": [low], ":": [low - 0.12, low - rng.uniform(0.5, 0.7)]}
         return [
             [(0, y), (flick[0], y + flick[1])]
@@ -56,8 +56,11 @@ def mark(symbol: str, rng: Rng) -> Paths:
     top, bottom = -1 - rng.uniform(0.03, 0.3), rng.uniform(0.03, 0.3)
     match symbol:
         case ",":
-            drop = rng.uniform(0.25, 0.55)
-            return [[(0.08, low - 0.08), (0.09, low + drop / 3), (-0.03, low + drop - 0.08)]]
+            # From a tick on the baseline to a long stroke that starts between the digits.
+            drop = rng.log_uniform(0.22, 0.85)
+            start, lean = low - drop * rng.uniform(0, 0.6), drop * rng.gauss(0.3, 0.25)
+            bow = lean / 2 + drop * rng.gauss(0.04, 0.11)
+            return [curve(np.array([(lean, start), (bow, start + drop / 2), (0, start + drop)]))]
         case "/" if rng.chance(0.5):  # Steep, and so only its length tells it from a 1.
             top, bottom, lean = (
                 top - rng.uniform(0.1, 0.35),

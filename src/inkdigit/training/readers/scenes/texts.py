@@ -62,6 +62,23 @@ DIGIT_LIKE = (
     "is", "qu'il", "j'y", "gg", "St",
 )  # fmt: skip
 UNLIKE_DIGITS = "ABCEFHKMNPRVWXYkmnwx"  # Alone, the other letters may well be digits.
+LABELS = (*UNLIKE_DIGITS, *"AABBBCDEGT")  # Of rows and samples.
+STAND_INS = (
+    "tr",
+    "Tr",
+    "nil",
+    "Nil",
+    "abs",
+    "Ab",
+    "NA",
+    "n/a",
+    "ND",
+    "no",
+    "ok",
+    "do",
+    "yes",
+    "nd",
+)
 
 Decoration = Literal["", "struck", "circled", "underlined", "overwritten", "boxed"]
 
@@ -115,7 +132,7 @@ def number(rng: Rng) -> str:
         case "year":
             return str(rng.randint(rng.choice((1000, 1800, 1950)), 2099))
         case "decimal":
-            return some(1, 1, 1, 2, 2, 3, 4) + point + some(1, 1, 2, 2, 2, 3)
+            return some(1, 1, 1, 2, 2, 3, 4) + point + room + some(1, 1, 2, 2, 2, 3)
         case "thousands":
             mark = rng.choice((".", ".", ",", THIN_SPACE, THIN_SPACE))
             whole = mark.join(
@@ -265,15 +282,16 @@ def prompt(rng: Rng, known: Sequence[str]) -> tuple[str, bool, str]:
 def cell(rng: Rng, known: Sequence[str]) -> list[Word]:
     """What is written in a table's cell: a score, a count, a measurement or a stand-in for one."""
     whole = digits(rng, rng.choice((1, 1, 1, 2, 2, 2, 3)))
-    point = rng.weighted(((".", 4), (",", 3), (RAISED_POINT, 3)))
+    point = rng.weighted(((".", 4), (",", 4), (RAISED_POINT, 3)))
+    room = THIN_SPACE * rng.chance(0.2)
     match rng.weighted(
         (
-            ("whole", 42), ("decimal", 20), ("leading", 5), ("half", 7), ("padded", 3),
-            ("filler", 8), ("code", 3), ("word", 4), ("value", 6), ("corrected", 2),
+            ("whole", 37), ("decimal", 25), ("leading", 6), ("half", 6), ("padded", 3),
+            ("filler", 8), ("code", 4), ("word", 4), ("value", 6), ("corrected", 3),
         )
     ):  # fmt: skip
         case "decimal":
-            return [Word(whole + point + digits(rng, rng.choice((1, 1, 2, 2, 3))))]
+            return [Word(whole + point + room + digits(rng, rng.choice((1, 1, 2, 2, 3))))]
         case "leading":
             return [Word(rng.choice((".", RAISED_POINT)) + digits(rng, 2))]
         case "half":
@@ -285,13 +303,22 @@ def cell(rng: Rng, known: Sequence[str]) -> list[Word]:
             signs = ("-", LONG_DASH, VOID, VOID, '"', '"', "×", "✓", TRIANGLE, STAR, SCRAWL)
             return [Word(rng.choice(signs))]
         case "code":
-            return [Word("".join(rng.sample((whole[:2], rng.choice(UNLIKE_DIGITS)), 2)))]
+            return [Word("".join(rng.sample((whole[:2], rng.choice(LABELS)), 2)))]
         case "word":
-            return [Word(rng.choice((word(rng, known)[:4] + "r", rng.choice(UNLIKE_DIGITS + "T"))))]
+            return [
+                Word(
+                    rng.choice((word(rng, known)[:5] + "r", *rng.choices(STAND_INS + LABELS, k=2)))
+                )
+            ]
         case "value":
             return value(rng)
         case "corrected":
-            return rng.sample((Word(digits(rng, len(whole)), "struck"), Word(whole)), 2)
+            decimals = rng.choice((0, 0, 1, 2))
+            wrong, right = (
+                digits(rng, len(whole)) + (point + digits(rng, decimals)) * bool(decimals)
+                for _ in range(2)
+            )
+            return rng.sample((Word(wrong, "struck"), Word(right)), rng.choice((1, 2, 2)))
     return [Word(whole, rng.weighted((("", 92), ("circled", 4), ("overwritten", 4))))]
 
 

@@ -200,6 +200,8 @@ class Writer:
         paths = [np.asarray(path, np.float32) for path in marks.mark(symbol, rng)]
         xs = np.concatenate(paths)[:, 0]
         overhang = rng.uniform(0, 0.4) * float(np.ptp(xs)) if symbol == "/" else 0
+        if symbol == ",":  # It tucks in under the digits.
+            overhang = rng.uniform(0, 0.5) * float(np.ptp(xs))
         self.x += max(0, -gap) + rng.uniform(0.02, 0.2) - max(0, gap) * 0.4 - overhang
         weight = 1.0
         if symbol in marks.DOTS:

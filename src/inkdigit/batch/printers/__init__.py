@@ -1,0 +1,1 @@
+"""How each kind of result is laid out as text, CSV, JSON Lines and a spreadsheet."""

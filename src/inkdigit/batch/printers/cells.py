@@ -1,0 +1,24 @@
+"""How a cell is shown where there is only room for text."""
+
+from collections.abc import Iterable
+
+from inkdigit.batch.printer import Label
+from inkdigit.documents.results import Cell
+
+LEGIBLE = 0.5  # Words that are less likely than this to be spelled right are marked.
+
+
+def plain(cell: Cell) -> str:
+    return cell.text + " (?)" * (cell.status == "words" and cell.confidence < LEGIBLE)
+
+
+def marked(cell: Cell) -> str:
+    """For a person to read."""
+    return plain(cell) + "?" * (cell.status == "review")
+
+
+def labels_of(cells: Iterable[Cell], rotation: int) -> list[Label]:
+    return [
+        Label(cell.box, cell.text * (cell.status != "words"), cell.status, rotation, inside=True)
+        for cell in cells
+    ]

@@ -1,0 +1,1 @@
+"""Tables and forms: where their cells are, and what each one says."""

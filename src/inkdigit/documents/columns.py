@@ -1,0 +1,128 @@
+"""Divide a table into columns, by its rules and by the gutters between its words."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from inkdigit.documents.levels import GUTTER
+from inkdigit.documents.regions import Area
+from inkdigit.documents.rules import Rule
+from inkdigit.documents.words import Word
+
+DRAWN = 0.3  # A rule that runs along this share of the table divides it.
+IGNORED = 0.35  # A rule that the writing runs over on this share of the levels does not.
+NARROWEST = 0.8  # In heights.
+SQUARES = 1.7  # In heights. Rules this close, around mostly empty columns, are squared paper.
+CLEAR = 0.2  # A gutter has at most this share of the writing that the columns beside it have.
+NUMBER_GUTTER = 0.55  # In heights. Between two columns of numbers, less than `GUTTER` will do.
+
+
+def column_edges(
+    area: Area, levels: Sequence[Sequence[Word]], rules: Sequence[Rule], height: float
+) -> list[Rule]:
+    """From the table's left side to its right. An edge that is not drawn has no length."""
+    words = [word for level in levels for word in level if not word.is_mark]
+    drawn = [
+        rule
+        for rule in rules
+        if area.left - height < rule.position < area.right + height
+        and rule.share_of(area.top, area.bottom) > DRAWN
+    ]
+    heeded = [rule for rule in drawn if _crossings(rule, words) < max(2, IGNORED * len(levels))]
+    if _is_squared([rule.position for rule in drawn], words, height):
+        heeded = []
+    sides = [undrawn(area.left), undrawn(area.right)]
+    edges = spaced(sorted([*heeded, *sides]), NARROWEST * height)
+    # Where the rules are the table's own, a label and a number may share a cell.
+    wary = area.ruled and len(heeded) > max(2, 0.85 * len(drawn))
+    gutters = [
+        undrawn(position)
+        for left, right in itertools.pairwise(edge.position for edge in edges)
+        for position in _gutters(
+            [
+                [w for w in level if left < (w.left + w.right) / 2 < right and not w.is_mark]
+                for level in levels
+            ],
+            height,
+            wary,
+        )
+    ]
+    return sorted(edges + gutters)
+
+
+def undrawn(position: float) -> Rule:
+    return Rule(position, ((0, 0),))
+
+
+def spaced(edges: Sequence[Rule], least: float) -> list[Rule]:
+    """Of edges that are too close to hold anything, keep the one that is drawn furthest."""
+    kept = [edges[0]]
+    for edge in edges[1:]:
+        if edge.position - kept[-1].position > least:
+            kept.append(edge)
+        elif edge.length > kept[-1].length:
+            kept[-1] = edge
+    return kept
+
+
+def _crossings(rule: Rule, words: Sequence[Word]) -> int:
+    """Two cells' numbers can pass for one, so a number counts only if the rule cuts a digit."""
+    count = 0
+    for word in words:
+        margin = word.height / 2
+        if word.left + margin < rule.position < word.right - margin and rule.share_of(
+            word.level - margin, word.level + margin
+        ):
+            count += not word.is_number or np.abs(word.centres - rule.position).min() < margin / 3
+    return count
+
+
+def _is_squared(positions: Sequence[float], words: Sequence[Word], height: float) -> bool:
+    if len(positions) < 5 or np.quantile(np.diff(positions), 0.3) > SQUARES * height:
+        return False
+    centres = np.concatenate([[], *(word.centres for word in words)])
+    counts = np.histogram(centres, positions)[0]
+    return bool((counts > 0.25 * counts.max()).mean() < 0.7) and len(words) > 2
+
+
+def _gutters(levels: Sequence[Sequence[Word]], height: float, wary: bool) -> Iterator[float]:
+    words = [word for level in levels for word in level]
+    if len(words) < 3:
+        return
+    lefts, rights = np.array([(word.left, word.right) for word in words]).T
+    xs = np.arange(lefts.min(), rights.max(), height / 8)
+    coverage = np.sort(lefts).searchsorted(xs, "right") - np.sort(rights).searchsorted(xs)
+    pairs = [pair for level in levels for pair in itertools.pairwise(level)]
+    pending = [(0, len(xs))]
+    while pending:
+        start, end = pending.pop()
+        own = coverage[start:end]
+        if len(own) < 3:
+            continue
+        beside = np.minimum(np.maximum.accumulate(own), np.maximum.accumulate(own[::-1])[::-1])
+        # Two words make a column, as do a heading and one value.
+        depths = np.where(beside > min(1, len(levels) - 2), (own + 0.1) / (beside + 0.1), 1)
+        if depths[first := int(depths.argmin())] > CLEAR:
+            continue
+        last = first + int((depths[first:] != depths[first]).argmax())
+        position = float(xs[start + (first + last) // 2])
+        pending += [(start, start + first), (start + last, end)]
+        parted = [
+            (a, b)
+            for a, b in pairs
+            if a.left < position < b.right and a.centres.mean() < position < b.centres.mean()
+        ]
+        if not parted:
+            yield from [position] * (not wary and (last - first) / 8 > GUTTER)
+            continue
+        gap = np.median([(b.left - a.right) / max(a.height, b.height) for a, b in parted])
+        numbers = np.mean([(a.is_number, b.is_number) for a, b in parted], 0) > 0.6
+        if wary:
+            is_gutter = numbers.all() and gap > GUTTER and len(parted) > max(2, len(levels) / 4)
+        else:
+            is_gutter = gap > (
+                NUMBER_GUTTER if numbers.all() else 0.8 * GUTTER if numbers.any() else 1.3 * GUTTER
+            )
+        if is_gutter:
+            yield position

@@ -1,0 +1,201 @@
+"""Read the copies of one form."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator, Sequence
+
+import cv2
+import numpy as np
+from msgspec.structs import replace
+from PIL import Image
+
+from inkdigit.documents.alignment import Alignment, Reference
+from inkdigit.documents.cells import PRINTED, Share, Writing, weigh_cell
+from inkdigit.documents.clippings import clipping
+from inkdigit.documents.patches import patches_around
+from inkdigit.documents.results import Cell, FormRow
+from inkdigit.documents.settling import failure, settled
+from inkdigit.documents.sharing import Boxes, corners_of, shared_out
+from inkdigit.documents.tables import TELLING_LINES
+from inkdigit.documents.template import Template, field_error
+from inkdigit.documents.ticks import weigh_tick
+from inkdigit.documents.verdicts import CLEAR, Verdict
+from inkdigit.documents.words import Word, words_on
+from inkdigit.pictures.decoding import pages
+from inkdigit.pictures.ink import Grey
+from inkdigit.reading.page import Page, Points
+from inkdigit.reading.pipeline import Pipeline, page_of
+from inkdigit.runtime.errors import InkdigitError
+
+SMALLEST_FIELD = 6  # Pixels, along each side.
+SAME_PLACE = 0.6  # In heights, between a character on a copy and one on the template.
+OUT_OF_VIEW = 0.15  # A field may reach this share of its size beyond the edge of the picture.
+FITTING = 0.15  # Around a field, a copy shows at least this share of the template's corners.
+NAMED = 8  # A message names at most so many fields.
+
+
+class Form:
+    def __init__(self, template: Template, pipeline: Pipeline) -> None:
+        self.template, self.pipeline = template, pipeline
+        with contextlib.closing(pages(template.picture)) as decoded:
+            picture = next(decoded)
+        try:
+            if isinstance(picture, InkdigitError):
+                raise picture
+            page = page_of(picture).turned(
+                pipeline.upright(picture, TELLING_LINES)[0].layout.page.turns
+            )
+            self.reference = Reference(page)
+        except InkdigitError as error:
+            raise InkdigitError(f"{template.name}, picture: {error}") from error
+        self.boxes = _boxes_on(page, template)
+        self.patches = patches_around(self.boxes, self.reference.size)
+        blanks = [patch.cut(page, lambda points: points) for patch in self.patches]
+        self.pictures = [blank.levels[0] for blank in blanks]
+        self.prints = [_printed(words_on(pipeline, pipeline.layout(blank))) for blank in blanks]
+
+    def read(self, picture: Image.Image, clippings: bool) -> FormRow:
+        """With `clippings`, doubtful fields keep a picture of their writing."""
+        page, fields = page_of(picture), self.template.fields
+        alignment = self.reference.align(page)
+        if alignment is None:
+            raise InkdigitError("It does not match the template's picture.")
+        writings: dict[int, Writing] = {}
+        for index, patch in enumerate(self.patches):
+            writings.update(
+                zip(
+                    patch.fields,
+                    self._weigh(index, patch.cut(page, alignment.on_copy)),
+                    strict=True,
+                )
+            )
+        verdicts = {
+            field.name: Verdict.of(writings[index], field) for index, field in enumerate(fields)
+        }
+        by_name = {field.name: field for field in fields}
+        for check in self.template.checks:
+            verdicts |= settled(check, by_name, verdicts)
+        outlines = alignment.on_copy(corners_of(self.boxes))
+        calibration = self.pipeline.recogniser.model.metadata.calibration
+        cells = {
+            name: verdict.cell(box, calibration)
+            for (name, verdict), box in zip(
+                verdicts.items(), page.boxes_in_picture(outlines), strict=True
+            )
+        }
+        for name, doubt in zip(by_name, self._misplaced(page, alignment, outlines), strict=True):
+            if doubt:
+                cells[name] = replace(
+                    cells[name], text="", confidence=0.0, status="review", message=doubt
+                )
+        failures = []
+        for check in self.template.checks:
+            if message := failure(check, by_name, verdicts):
+                failures.append(message)
+                # With every field clear, the writer or any one of them may be wrong.
+                unsure = [name for name in check.names if cells[name].status == "review"]
+                for name in check.names:
+                    if not unsure or name in unsure or verdicts[name].chance < CLEAR:
+                        cells[name] = cells[name].flagged(message)
+        for (name, cell), outline in zip(cells.items(), outlines, strict=True):
+            if clippings and cell.status == "review":
+                cells[name] = replace(cell, picture=clipping(page, outline))
+        return _row(cells, failures, outlines[0])
+
+    def _weigh(self, index: int, cut: Page) -> Iterator[Writing]:
+        patch, prints = self.patches[index], self.prints[index]
+        layout = self.pipeline.layout(cut)
+        words = words_on(self.pipeline, layout)
+        written = shared_out(
+            patch.boxes, [part for word in words for part in _without(word, prints)]
+        )
+        typeset = shared_out(patch.boxes, words)
+        for field, box, own, every in zip(patch.fields, patch.boxes, written, typeset, strict=True):
+            if self.template.fields[field].type == "tick":
+                is_lettered = ((prints > box[:2]) & (prints < box[2:])).all(1).any()
+                yield weigh_tick(
+                    _within(cut.levels[0], box), _within(self.pictures[index], box), is_lettered
+                )
+            else:
+                yield weigh_cell(self.pipeline, layout, Share(own, _room(own, every, box)))
+
+    def _misplaced(self, page: Page, alignment: Alignment, outlines: Points) -> Iterator[str]:
+        """For each field, why the copy may not show it, or nothing."""
+        inner = outlines + 2 * OUT_OF_VIEW * (outlines.mean(1, keepdims=True) - outlines)
+        in_view = ((inner > 0) & (inner < page.whole[2:])).all((1, 2))
+        fits = alignment.agreement(corners_of(self.boxes).mean(1)) > FITTING
+        for is_seen, is_alike in zip(in_view, fits, strict=True):
+            if not is_seen:
+                yield "It is beyond the edge of the picture."
+            else:
+                yield "The page does not match the template here." * (not is_alike)
+
+
+def _boxes_on(page: Page, template: Template) -> Boxes:
+    """Each field's box on the upright picture. A block's rows run as they do there."""
+    given = np.array([field.box for field in template.fields])
+    moved = cv2.perspectiveTransform(corners_of(given), np.linalg.inv(page.to_picture))
+    counts = np.array([(field.columns or 1, field.rows or 1) for field in template.fields])
+    sizes = np.ptp(moved, axis=1) / counts
+    starts = moved.min(1) + sizes * [field.place[::-1] for field in template.fields]
+    width, height = page.picture_size
+    for field, size in zip(template.fields, sizes, strict=True):
+        if min(field.box) < 0 or field.box[2] > width or field.box[3] > height:
+            cause = f"its box is not within the picture, which is {width} by {height} pixels."
+            raise field_error(template.name, field.name, cause)
+        if size.min() < SMALLEST_FIELD:
+            raise field_error(
+                template.name, field.name, f"it is under {SMALLEST_FIELD} pixels across."
+            )
+    return np.hstack([starts, starts + sizes])
+
+
+def _printed(words: Sequence[Word]) -> Points:
+    """Where the characters are that are type."""
+    places = (word.sides.mean(1)[word.frames.printed[word.places] > PRINTED] for word in words)
+    return np.concatenate([np.empty((0, 2)), *places])
+
+
+def _without(word: Word, prints: Points) -> Iterator[Word]:
+    """The parts of a word that are not the form's own print."""
+    distances = np.linalg.norm(word.sides.mean(1)[:, None] - prints, axis=2).min(1, initial=np.inf)
+    is_print = (distances < SAME_PLACE * word.height) & (
+        word.frames.printed[word.places] > PRINTED - 2
+    )
+    start = 0
+    for dropped, run in itertools.groupby(is_print.tolist()):
+        end = start + len(list(run))
+        if not dropped:
+            yield word.part(start, end)
+        start = end
+
+
+def _room(own: Sequence[Word], every: Sequence[Word], box: Boxes) -> tuple[float, float]:
+    """A field's sides, or the print that stands beside its writing."""
+    left, right = float(box[0]), float(box[2])
+    for word in every if own else ():
+        if abs(word.level - own[0].level) < own[0].height:
+            starts, ends = word.sides[:, :, 0].T
+            left = ends[word.centres < own[0].left].max(initial=left)
+            right = starts[word.centres > own[-1].right].min(initial=right)
+    return left, right
+
+
+def _within(picture: Grey, box: Boxes) -> Grey:
+    left, top, right, bottom = np.rint(box).astype(int)
+    return picture[top : max(top + 1, bottom), left : max(left + 1, right)]
+
+
+def _row(cells: dict[str, Cell], failures: Sequence[str], outline: Points) -> FormRow:
+    doubtful = [name for name, cell in cells.items() if cell.status == "review"]
+    named = ", ".join(doubtful[:NAMED]) + f" and {len(doubtful) - NAMED} more" * (
+        len(doubtful) > NAMED
+    )
+    across, down = outline[1] - outline[0]
+    is_written = any(cell.text for cell in cells.values())
+    return FormRow(
+        status="review" if doubtful else "ok" if is_written else "empty",
+        message=" ".join([*[f"Check {named}."] * bool(doubtful), *failures[:NAMED]]),
+        rotation=90 * round(np.arctan2(down, across) / (np.pi / 2)) % 360,
+        fields=cells,
+    )

@@ -1,0 +1,88 @@
+"""What a table's cell is expected to hold, from the others in its column."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from inkdigit.documents.cells import Writing
+from inkdigit.documents.contents import Content
+
+FEWEST = 5  # Cells. Fewer show no habit.
+USUAL, HABITUAL = 0.6, 0.85  # Shares of a column: to tip a doubtful cell, and to flag a clear one.
+LEAST_PRIOR = 0.03
+SURE = 0.7  # The chance from which a cell counts towards its column's habit.
+
+
+def shape_of(text: str) -> str:
+    """A number's marks and decimals: 9.99 for both 3.25 and 140,75. A fraction is no change."""
+    return re.sub(
+        r"^-?[\d½¼¾]*",
+        "9",
+        re.sub(r"(?<=[.,])\d+$", lambda found: "0" * len(found[0]), text),
+        count=1,
+    ).translate(_ALIKE)
+
+
+_ALIKE = str.maketrans("012345678,", "999999999.")
+
+
+class Habit(NamedTuple):
+    numbers: float  # The share of the column's written cells that are numbers.
+    shapes: Counter[str]
+    lengths: Counter[int]  # Of their whole parts.
+    units: Counter[str]
+    spaced: float  # The share of them that have a gap within.
+    reason: str = "its column's habit"
+
+    @staticmethod
+    def of(column: Sequence[Writing]) -> "Habit":
+        written = [each for each in column if each.best.kind in ("number", "words")]
+        numbers = [each for each in written if each.best.text]
+        sure = [each.details[each.best] for each in numbers if each.chances[each.best] > SURE]
+        return Habit(
+            (len(numbers) + 1) / (len(written) + 2),
+            Counter(shape_of(each.content.text) for each in sure),
+            Counter(_whole_digits(each.content.text) for each in sure),
+            Counter(each.beside for each in sure if each.beside),
+            sum(each.spaced for each in sure) / max(FEWEST, len(sure)),
+        )
+
+    def prior(self, content: Content) -> float:
+        if not content.text:
+            return 1.0 if content.kind != "words" else min(1, 1 / self.numbers - 1) ** 0.5
+        prior = min(1, self.numbers / (1 - self.numbers)) * (1 if content.kind == "number" else 0.3)
+        if self.shapes.total() < FEWEST - 2:
+            return float(prior)
+        shape = (self.shapes[shape_of(content.text)] + 0.3) / (max(self.shapes.values()) + 0.3)
+        length = (self.lengths[_whole_digits(content.text)] + 1) / (max(self.lengths.values()) + 1)
+        return float(prior * max(LEAST_PRIOR, min(1, 2 * shape) * min(1, 3 * length)))
+
+    def objection(self, writing: Writing, content: Content) -> str:
+        if content.kind != "number":
+            return ""
+        detail, shape = writing.details[content], shape_of(content.text)
+        usual, count = (self.shapes.most_common(1) or [("", 0)])[0]
+        if (
+            count >= max(FEWEST, HABITUAL * self.shapes.total())
+            and shape != usual
+            and not writing.is_printed
+        ):
+            return f"The rest of its column is written like {usual.replace('9', '0')}."
+        if (
+            detail.spaced
+            and count < 3 + 99 * (shape != usual or usual == "9")
+            and self.spaced < 0.3
+        ):
+            return "It has a gap, and may be two numbers."
+        if (
+            detail.beside.isalpha()
+            and len(self.units) > 1
+            and detail.beside != self.units.most_common(1)[0][0]
+        ):
+            return "Its unit is not that of its column."
+        return ""
+
+
+def _whole_digits(text: str) -> int:
+    return len(re.split(r"\D", text.removeprefix("-"))[0])

@@ -1,0 +1,103 @@
+"""Let a form's checks choose among its doubtful fields' candidates, and flag those that fail."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from fractions import Fraction
+
+from inkdigit.documents.checks import Check
+from inkdigit.documents.contents import Content
+from inkdigit.documents.fields import Field
+from inkdigit.documents.verdicts import CLEAR, Verdict
+
+# How much less likely the writing is if the check fails. People add up wrongly one time in ten or
+# so, and then in one of several ways.
+FAILING = 0.02
+RIVAL = 0.003  # A candidate with under this share of the best one's chance is not tried.
+MOST_RIVALS = 16  # They are tried alone and in pairs.
+
+
+def settled(
+    check: Check, fields: Mapping[str, Field], verdicts: Mapping[str, Verdict]
+) -> dict[str, Verdict]:
+    """New verdicts for the check's fields, by Bayes's rule. A clear one keeps its reading."""
+    own = {name: verdicts[name] for name in check.names}
+    values = _values(check, fields, verdicts)
+    if None in values.values():
+        return {}
+    rivals = sorted(
+        (
+            (odds, name, content, value)
+            for name, verdict in own.items()
+            for content, chance in verdict.chances.items()
+            if content != verdict.content
+            and (odds := chance / verdict.chance) > RIVAL
+            and (value := _value(fields[name], content)) is not None
+        ),
+        reverse=True,
+    )[:MOST_RIVALS]
+    pairs = (pair for pair in itertools.combinations(rivals, 2) if pair[0][1] != pair[1][1])
+    weights: dict[tuple[str, Content], float] = defaultdict(float)
+    tried = total = 0.0
+    for changes in ((), *([rival] for rival in rivals), *pairs):
+        trial = {name: value or Fraction() for name, value in values.items()}
+        trial |= {name: value for _, name, _, value in changes}
+        prior = math.prod(odds for odds, *_ in changes)
+        weight = prior * (1 if check.holds(trial) else FAILING)
+        tried, total = tried + prior, total + weight
+        chosen = {name: content for _, name, content, _ in changes}
+        for name, verdict in own.items():
+            weights[name, chosen.get(name, verdict.content)] += weight
+    # What was not tried is taken to fail an equation, and to pass any looser check.
+    every = 1 / max(1e-300, math.prod(verdict.chance for verdict in own.values()))
+    untried = max(0, every - tried) * (FAILING if check.is_equation else 1)
+    return {
+        name: _revised(
+            verdict,
+            {
+                content: (weights[name, content] + untried * chance) / (total + untried)
+                for content, chance in verdict.chances.items()
+            },
+            check,
+        )
+        for name, verdict in own.items()
+    }
+
+
+def _revised(verdict: Verdict, chances: dict[Content, float], check: Check) -> Verdict:
+    best = max(chances, key=chances.__getitem__)
+    if best == verdict.content:
+        return verdict._replace(chances=chances)
+    if verdict.writing.chances[verdict.content] > CLEAR:
+        return verdict
+    return verdict._replace(chances=chances, content=best, settled_by=f"the check {_brief(check)}")
+
+
+def failure(check: Check, fields: Mapping[str, Field], verdicts: Mapping[str, Verdict]) -> str:
+    """What to say if the check does not hold, or nothing."""
+    values = _values(check, fields, verdicts)
+    if unknown := [name for name, value in values.items() if value is None]:
+        return f"The check {_brief(check)} needs a number in {unknown[0]}."
+    known = {name: value or Fraction() for name, value in values.items()}
+    if check.holds(known):
+        return ""
+    sides = " and ".join(
+        f"{float(min(max(side.value(known), -1e300), 1e300)):.10g}" for side in check.sides
+    )
+    return f"The check {_brief(check)} fails, with {sides}."
+
+
+def _values(
+    check: Check, fields: Mapping[str, Field], verdicts: Mapping[str, Verdict]
+) -> dict[str, Fraction | None]:
+    return {name: _value(fields[name], verdicts[name].content) for name in check.names}
+
+
+def _value(field: Field, content: Content) -> Fraction | None:
+    return field.value(content.text) if content.text else Fraction()
+
+
+def _brief(check: Check) -> str:
+    words = check.text.split()
+    return check.text if len(words) < 12 else " ".join([*words[:3], "...", *words[-3:]])
