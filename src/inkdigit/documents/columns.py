@@ -13,6 +13,8 @@ from inkdigit.documents.words import Word
 DRAWN = 0.3  # A rule that runs along this share of the table divides it.
 IGNORED = 0.35  # A rule that the writing runs over on this share of the levels does not.
 NARROWEST = 0.8  # In heights.
+SLIVER = 1.6  # In heights.
+LIKE_WIDTHS = 0.15
 SQUARES = 1.7  # In heights. Rules this close, around mostly empty columns, are squared paper.
 CLEAR = 0.2  # A gutter has at most this share of the writing that the columns beside it have.
 NUMBER_GUTTER = 0.55  # In heights. Between two columns of numbers, less than `GUTTER` will do.
@@ -34,6 +36,7 @@ def column_edges(
         heeded = []
     sides = [undrawn(area.left), undrawn(area.right)]
     edges = spaced(sorted([*heeded, *sides]), NARROWEST * height)
+    edges = _with_missed_rules(_without_slivers(edges, words, len(levels), height), levels)
     # Where the rules are the table's own, a label and a number may share a cell.
     wary = area.ruled and len(heeded) > max(2, 0.85 * len(drawn))
     gutters = [
@@ -64,6 +67,57 @@ def spaced(edges: Sequence[Rule], least: float) -> list[Rule]:
         elif edge.length > kept[-1].length:
             kept[-1] = edge
     return kept
+
+
+def _without_slivers(
+    edges: list[Rule], words: Sequence[Word], rows: int, height: float
+) -> list[Rule]:
+    """A bracket or a fold beside a rule makes a narrow column with next to nothing in it."""
+    middles = np.sort([word.centres.mean() for word in words])
+    usual = float(np.median(np.diff([edge.position for edge in edges]))) if len(edges) > 1 else 0
+    kept = edges[:1]
+    for edge in edges[1:]:
+        last = kept[-1]
+        count = np.ptp(middles.searchsorted((last.position, edge.position)))
+        weaker, stronger = sorted((last, edge), key=lambda each: each.length)
+        is_narrow = edge.position - last.position < min(SLIVER * height, usual / 2)
+        if is_narrow and count <= rows / 4 and weaker.length < 0.9 * stronger.length:
+            kept[-1] = stronger
+        else:
+            kept.append(edge)
+    return kept
+
+
+def _with_missed_rules(edges: list[Rule], levels: Sequence[Sequence[Word]]) -> list[Rule]:
+    """Among like columns, divide one that is a multiple of them if its writing divides so too."""
+    widths = np.diff([edge.position for edge in edges])
+    alike = [np.abs(widths / width - 1) < LIKE_WIDTHS for width in widths]
+    if not alike or (usual := max(alike, key=np.sum)).sum() < 3:
+        return edges
+    pitch, added = widths[usual].mean(), []
+    for left, width in zip(edges, widths, strict=False):
+        count = round(width / pitch)
+        if count < 2 or abs(width / count / pitch - 1) > 1.5 * LIKE_WIDTHS:
+            continue
+        places = [
+            (
+                np.concatenate([[], *(word.centres for word in level if word.is_number)])
+                - left.position
+            )
+            * count
+            / width
+            for level in levels
+        ]
+        rows = [own for own in (each[(each > 0) & (each < count)] for each in places) if len(own)]
+        divided = sum(
+            len({*own.astype(int)}) == count
+            and np.abs(own - np.clip(own.round(), 1, count - 1)).min() > 0.15
+            and np.diff(np.sort(own))[np.diff(np.sort(own).astype(int)) > 0].min() > 0.5
+            for own in rows
+        )
+        if divided > max(1, 0.45 * len(rows)):
+            added += [undrawn(left.position + width * part / count) for part in range(1, count)]
+    return sorted(edges + added)
 
 
 def _crossings(rule: Rule, words: Sequence[Word]) -> int:

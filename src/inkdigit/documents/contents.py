@@ -15,6 +15,7 @@ LONGEST_UNIT = 3  # Letters. After a decimal fraction, any so few are a unit.
 SEVERAL = "It holds more than one number."
 _LETTERS = re.compile(rf"[^\W\d_{FRACTIONS}]+")
 _SPACED = re.compile(rf"(?<=[\d.,:/-]) +(?=[\d.,:/{FRACTIONS}])|(?<=\d) +(?=- ?\d)")
+_DECIMAL = re.compile(r"(?<![^ ])\d*[.,]\d+")
 _MEANT = re.compile(r"""[✓?]|^["']+$""")  # A tick, a query and a ditto mark say something.
 
 
@@ -37,7 +38,7 @@ class Parsed(NamedTuple):
 @functools.lru_cache(4096)
 def parsed(written: str) -> Parsed:
     written = written.strip()
-    closed = _SPACED.sub("", written)
+    closed = written if len(_DECIMAL.findall(written)) > 1 else _SPACED.sub("", written)
     numbers, letters = numbers_in(closed), _LETTERS.findall(closed)
     if not numbers:
         if SCRAWL in written and not letters:

@@ -7,13 +7,14 @@ from typing import Annotated, Literal
 import msgspec
 
 from inkdigit.documents.cells import Writing
-from inkdigit.documents.contents import Content
+from inkdigit.documents.contents import Content, Parsed
 from inkdigit.documents.values import quantity
 
 FieldType = Literal["number", "integer", "digits", "decimal", "date", "time", "tick"]
 Count = Annotated[int, msgspec.Meta(ge=1)]
 
 MISFIT = 0.02  # People put something else in a field about this often.
+FILLER = 0.1  # Against `MISFIT`, this makes a filler likely and leaves it in doubt.
 NO_NUMBER = 0.25  # Words or a scrawl are likelier than that, since they are so many.
 _DAY, _MONTH, _YEAR = r"(0?[1-9]|[12]\d|3[01])", r"(0?[1-9]|1[0-2])", r"(1[6-9]|20)?\d\d"
 _ORDERS = (
@@ -62,6 +63,19 @@ class Field(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             text = re.sub("[.,]", "", text)
         found = quantity(text, self.decimal_mark(text), padded=True)
         return None if found is None else found.value
+
+    def without_fillers(self, writing: Writing) -> Writing:
+        """Where no fraction may stand, a dot before the digits most likely fills an empty place."""
+        if self.type not in ("integer", "digits"):
+            return writing
+        chances, details = dict(writing.chances), dict(writing.details)
+        for content, chance in writing.chances.items():
+            if re.fullmatch(r"\.\d+", content.text):
+                bare = content._replace(text=content.text[1:])
+                details.setdefault(bare, Parsed(bare, bare.text, "a dot"))
+                chances[bare] = chances.get(bare, 0) + FILLER * chance
+                chances[content] *= 1 - FILLER
+        return writing._replace(chances=chances, details=details)
 
     def prior(self, content: Content) -> float:
         if not content.text:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from PIL import Image
 
 from inkdigit.documents.alignment import Alignment, Reference
-from inkdigit.documents.cells import PRINTED, Share, Writing, weigh_cell
+from inkdigit.documents.cells import PRINTED, CellReader, Share, Writing
 from inkdigit.documents.clippings import clipping
 from inkdigit.documents.patches import patches_around
 from inkdigit.documents.results import Cell, FormRow
@@ -42,15 +42,16 @@ class Form:
         try:
             if isinstance(picture, InkdigitError):
                 raise picture
-            page = page_of(picture).turned(
-                pipeline.upright(picture, TELLING_LINES)[0].layout.page.turns
+            layout = pipeline.upright(picture, TELLING_LINES)[0].layout
+            page = page_of(picture).turned(layout.page.turns)
+            self.reference = Reference(
+                page, _handwriting(words_on(pipeline, layout), layout.page, page)
             )
-            self.reference = Reference(page)
         except InkdigitError as error:
             raise InkdigitError(f"{template.name}, picture: {error}") from error
         self.boxes = _boxes_on(page, template)
         self.patches = patches_around(self.boxes, self.reference.size)
-        blanks = [patch.cut(page, lambda points: points) for patch in self.patches]
+        blanks = [Page(patch.window.cut(page)) for patch in self.patches]
         self.pictures = [blank.levels[0] for blank in blanks]
         self.prints = [_printed(words_on(pipeline, pipeline.layout(blank))) for blank in blanks]
 
@@ -65,12 +66,13 @@ class Form:
             writings.update(
                 zip(
                     patch.fields,
-                    self._weigh(index, patch.cut(page, alignment.on_copy)),
+                    self._weigh(index, Page(patch.window.cut(page, alignment.on_copy))),
                     strict=True,
                 )
             )
         verdicts = {
-            field.name: Verdict.of(writings[index], field) for index, field in enumerate(fields)
+            field.name: Verdict.of(field.without_fillers(writings[index]), field)
+            for index, field in enumerate(fields)
         }
         by_name = {field.name: field for field in fields}
         for check in self.template.checks:
@@ -109,15 +111,19 @@ class Form:
         written = shared_out(
             patch.boxes, [part for word in words for part in _without(word, prints)]
         )
-        typeset = shared_out(patch.boxes, words)
+        typeset, reader = (
+            shared_out(patch.boxes, words),
+            CellReader.among(words, self.pipeline, layout),
+        )
         for field, box, own, every in zip(patch.fields, patch.boxes, written, typeset, strict=True):
+            has_print = ((prints > box[:2]) & (prints < box[2:])).all(1).any()
             if self.template.fields[field].type == "tick":
-                is_lettered = ((prints > box[:2]) & (prints < box[2:])).all(1).any()
                 yield weigh_tick(
-                    _within(cut.levels[0], box), _within(self.pictures[index], box), is_lettered
+                    _within(cut.levels[0], box), _within(self.pictures[index], box), has_print
                 )
             else:
-                yield weigh_cell(self.pipeline, layout, Share(own, _room(own, every, box)))
+                outline = None if has_print else corners_of(box[None])[0]
+                yield reader.weigh(Share(own, outline, _room(own, every, box)))
 
     def _misplaced(self, page: Page, alignment: Alignment, outlines: Points) -> Iterator[str]:
         """For each field, why the copy may not show it, or nothing."""
@@ -148,6 +154,19 @@ def _boxes_on(page: Page, template: Template) -> Boxes:
                 template.name, field.name, f"it is under {SMALLEST_FIELD} pixels across."
             )
     return np.hstack([starts, starts + sizes])
+
+
+def _handwriting(words: Sequence[Word], read_on: Page, page: Page) -> Points:
+    """The outlines, on `page`, of the words that are not type."""
+    outlines = [
+        word.middle[[0, 1, 1, 0]] + np.array([(0, -1), (0, -1), (0, 1), (0, 1)]) * 0.6 * word.height
+        for word in words
+        if word.frames.printed[word.places].mean() < PRINTED
+    ]
+    transform = np.linalg.inv(page.to_picture) @ read_on.to_picture
+    return np.asarray(
+        cv2.perspectiveTransform(np.array(outlines), transform) if outlines else np.empty((0, 4, 2))
+    )
 
 
 def _printed(words: Sequence[Word]) -> Points:

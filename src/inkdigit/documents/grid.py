@@ -1,7 +1,9 @@
 """A table's rows and columns, and the cells that are merged."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from bisect import bisect
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,13 +11,16 @@ from numpy.typing import NDArray
 
 from inkdigit.documents.columns import DRAWN, NARROWEST, column_edges, spaced, undrawn
 from inkdigit.documents.levels import levels_of, position_of, segments_of
-from inkdigit.documents.regions import Area, bare_areas, ruled_areas
+from inkdigit.documents.regions import NOWHERE, Area, bare_areas, ruled_areas
 from inkdigit.documents.rules import Rule, gathered
 from inkdigit.documents.survey import Survey
 from inkdigit.documents.words import Word
 
 NEXT_ROW = 3.2  # In heights. A heading or a total outside the rules is at most this far from them.
 MISSING = 0.25  # A rule that runs along less of a cell's side than this is missing there.
+REACHED = 0.45  # An empty outer column is the table's if the rules across cover this much of it.
+WRAPPED = 0.7  # Of a row. The lines of one merged cell are closer together than this.
+BLANK_CELLS = 11  # A ruled grid of more cells than this is a table even with no writing.
 SLIVER = 0.55  # Of the usual row. An empty row that is lower is the gap between two sections.
 
 
@@ -38,6 +43,14 @@ class Grid(NamedTuple):
     def area(self) -> Area:
         return Area(self.us[0], self.vs[0], self.us[-1], self.vs[-1])
 
+    def placed(self, words: Iterable[Word]) -> Iterator[tuple[tuple[int, int], Word]]:
+        """The words within it, each with the row and column of its middle."""
+        us, vs, area = self.us, self.vs, self.area
+        for word in words:
+            if area.holds(word) and not word.is_mark:
+                middle = (word.left + word.right) / 2
+                yield (bisect(vs, word.level) - 1, bisect(us, middle) - 1), word
+
     def boxes(self) -> NDArray[Any]:
         """[cells, 4], row by row. The first part of a merged cell covers all of it."""
         rows, columns = np.indices(self.owners.shape).reshape(2, -1)
@@ -52,36 +65,80 @@ def grids_on(page: Survey) -> list[Grid]:
     """From the top of the page."""
     areas = ruled_areas(page)
     free = [word for word in page.words if not any(area.holds(word) for area in areas)]
-    grids = []
-    for ruled in (True, False):
-        for area in areas if ruled else list(bare_areas(free, page.height)):
-            own = [word for word in (page.words if ruled else free) if area.holds(word)]
-            free = [word for word in free if not area.holds(word)]
-            grid = _grid(area, own, free, page)
-            if grid.owners.size > 2 and len(grid.owners) > 1 - ruled and (own or not page.words):
-                grids.append(grid)
-                taken = grid.area
-                free = [word for word in free if not taken.holds(word)]
-            else:
-                free += own
+    ruled = (_grid(area, [*filter(area.holds, page.words)], free, page) for area in areas)
+    grids = _apart(ruled, [], page.words)
+    taken = [grid.area for grid in grids]
+    free = [word for word in page.words if not any(area.holds(word) for area in taken)]
+    bare = (
+        _grid(area, [*filter(area.holds, free)], free, page)
+        for area in bare_areas(free, page.height)
+    )
+    grids = _apart((grid for grid in bare if _has_column_of_numbers(grid, free)), grids, free)
     # A lone list of numbers is a table only if the page has no better one.
     wide = [grid for grid in grids if len(grid.columns) > 2]
     return sorted(wide or grids, key=lambda grid: (grid.vs[0] // (4 * page.height), grid.us[0]))
 
 
+def _apart(candidates: Iterable[Grid], kept: list[Grid], words: Sequence[Word]) -> list[Grid]:
+    """Add those that overlap no better one. The best has the most cells with writing in them."""
+    filled = [
+        (len({place for place, _ in grid.placed(words)}), grid)
+        for grid in candidates
+        if grid.owners.size > 2
+    ]
+    for count, grid in sorted(filled, key=lambda each: -each[0]):
+        is_blank_form = not words or (grid.owners.size > BLANK_CELLS and not kept)
+        if (count > 2 or is_blank_form) and not any(grid.area.overlaps(each.area) for each in kept):
+            kept = [*kept, grid]
+    return kept
+
+
+def _has_column_of_numbers(grid: Grid, words: Sequence[Word]) -> bool:
+    numbers = {place for place, word in grid.placed(words) if word.is_number}
+    counts = Counter(column for _, column in numbers)
+    return max(counts.values(), default=0) > max(1, len(grid.owners) / 3)
+
+
 def _grid(area: Area, words: list[Word], free: Sequence[Word], page: Survey) -> Grid:
     height = page.height
     near = [rule for rule in page.down if rule.start < area.bottom and rule.end > area.top]
-    columns = column_edges(area, levels_of(words, height), gathered(near, height), height)
+    down, levels = gathered(near, height), levels_of(words, height)
+    if not area.ruled and len(levels) > 4:  # A title or a sum may have passed for a row.
+        us = [edge.position for edge in column_edges(area, levels[1:-1], down, height)]
+        levels = levels[
+            not _fits(levels[0], us, False) : None if _fits(levels[-1], us, False) else -1
+        ]
+        words = [word for level in levels for word in level]
+        area = NOWHERE.around([word for word in words if not word.is_mark] or words)
+    columns = column_edges(area, levels, down, height)
     for level in _outer_rows(area, free, [edge.position for edge in columns], height):
         area, words = area.around(level)._replace(left=area.left, right=area.right), words + level
     near = [rule for rule in page.across if rule.start < area.right and rule.end > area.left]
     rows = _row_edges(area, words, gathered(near, height), columns, height)
+    solid = [word for word in words if not word.is_mark]
+    columns = _trimmed(columns, rows, [word.centres.mean() for word in solid])
+    rows = _trimmed(rows, columns, [word.level for word in solid])
     shape = len(rows) - 1, len(columns) - 1
     grid = Grid(columns, rows, np.arange(shape[0] * shape[1]).reshape(shape))
     if grid.owners.size:
-        _merge(grid, words)
+        _merge(grid, solid)
     return grid
+
+
+def _trimmed(edges: list[Rule], crossing: Sequence[Rule], written: Sequence[float]) -> list[Rule]:
+    """Without the empty rows, or columns, at each end that the rules across them do not reach."""
+    drawn = [rule for rule in crossing if rule.length]
+
+    def is_spare(start: Rule, end: Rule) -> bool:
+        shares = [rule.share_of(start.position, end.position) for rule in drawn]
+        is_empty = not any(start.position < each < end.position for each in written)
+        return is_empty and sum(shares) <= REACHED * len(shares)
+
+    while len(edges) > 2 and is_spare(*edges[:2]):
+        edges = edges[1:]
+    while len(edges) > 2 and is_spare(*edges[-2:]):
+        edges = edges[:-1]
+    return edges
 
 
 def _outer_rows(
@@ -96,17 +153,32 @@ def _outer_rows(
     below = [level for level in levels if position_of(level) > area.bottom]
     for edge, outer in ((area.top, above), (area.bottom, below)):
         for level in outer:
-            spans = [
-                np.searchsorted(us[1:-1], (each[0].left + height, each[-1].right - height))
-                for each in segments_of(level)
-            ]
-            fitting = {first for first, last in spans if last <= first}
-            if abs(position_of(level) - edge) > NEXT_ROW * height or len(fitting) < max(
-                min(2, len(us) - 1), 0.45 * (len(us) - 1), 0.6 * len(spans)
+            if abs(position_of(level) - edge) > NEXT_ROW * height or not _fits(
+                level, us, area.ruled
             ):
                 break
             edge = position_of(level)
             yield level
+
+
+def _fits(level: Sequence[Word], us: Sequence[float], ruled: bool) -> bool:
+    """Whether it fills about half of the columns, and few of their edges pass through its words."""
+    inner, filled, crossed = np.array(us[1:-1]), set(), set()
+    for segment in segments_of(level):
+        for word in segment:
+            filled |= {
+                *inner.searchsorted(word.centres if word.is_number else [word.centres.mean()])
+            }
+        # Numbers in narrow cells run together.
+        if not (ruled and all(word.is_number for word in segment)):
+            margin = segment[0].height / 2
+            crossed |= {
+                *range(*inner.searchsorted((segment[0].left + margin, segment[-1].right - margin)))
+            }
+    columns = len(us) - 1
+    return len(filled) >= max(min(2, columns), 0.45 * columns) and len(crossed) <= max(
+        columns < 6 and len(segments_of(level)) >= columns, 0.25 * len(inner)
+    )
 
 
 def _row_edges(
@@ -187,26 +259,21 @@ def _merge(grid: Grid, words: Sequence[Word]) -> None:
     """Merge cells with no rule between them, if they share one heading or one number."""
     us, vs, owners = grid.us, grid.vs, grid.owners
     held: dict[tuple[int, int], list[Word]] = {}
-    for word in sorted(words, key=lambda each: each.left):
-        place = (
-            int(vs[1:-1].searchsorted(word.level)),
-            int(us[1:-1].searchsorted(word.centres.mean())),
-        )
-        held.setdefault(place, []).extend([word] * (not word.is_mark))
+    for place, word in grid.placed(sorted(words, key=lambda each: each.left)):
+        held.setdefault(place, []).append(word)
     for row, (top, bottom) in enumerate(itertools.pairwise(vs)):
         for span in _unruled_spans(grid.columns, top, bottom):
             own = [word for column in span for word in held.get((row, column), ())]
             if len(segments := segments_of(own)) == 1 and _is_shared(
-                segments[0], us[span][1:], False
+                segments[0], us[span[0] : span[-1] + 2], False
             ):
                 owners[row, span] = owners[row, span[0]]
     for column, (left, right) in enumerate(itertools.pairwise(us)):
         for span in _unruled_spans(grid.rows, left, right):
             own = [word for row in span for word in held.get((row, column), ())]
-            is_one = own and np.ptp([word.level for word in own]) < 1.2 * own[0].height * (
-                len(own) - 0.5
-            )
-            if is_one and _is_shared(own, vs[span][1:], True):
+            gaps = np.diff(sorted(word.level for word in own))
+            is_one = own and gaps.max(initial=0) < WRAPPED * np.diff(vs)[span].min()
+            if is_one and _is_shared(own, vs[span[0] : span[-1] + 2], True):
                 owners[np.isin(owners, owners[span, column])] = owners[span[0], column]
 
 
@@ -219,9 +286,12 @@ def _unruled_spans(edges: Sequence[Rule], start: float, end: float) -> Iterator[
             yield [*span, span[-1] + 1]
 
 
-def _is_shared(words: Sequence[Word], edges: NDArray[Any], down: bool) -> bool:
+def _is_shared(words: Sequence[Word], sides: NDArray[Any], down: bool) -> bool:
     """A faint rule can be missed, so a number moves only if it stands right on an edge."""
     if not any(word.is_number for word in words):
         return True
+    edges, narrowest = sides[1:-1], np.diff(sides).min()
     middle = words[0].level if down else words[0].centres.mean()
-    return len(words) == 1 and bool(np.abs(edges - middle).min() < words[0].height / 5)
+    if len(words) > 1 or (not down and words[0].right - words[0].left > narrowest):
+        return False
+    return bool(np.abs(edges - middle).min() < words[0].height / 5)

@@ -9,22 +9,14 @@ from inkdigit.documents.cells import Writing
 from inkdigit.documents.contents import Content
 
 FEWEST = 5  # Cells. Fewer show no habit.
-USUAL, HABITUAL = 0.6, 0.85  # Shares of a column: to tip a doubtful cell, and to flag a clear one.
+HABITUAL = 0.7  # What this share of a column does is its habit.
 LEAST_PRIOR = 0.03
-SURE = 0.7  # The chance from which a cell counts towards its column's habit.
+SURE = 0.5  # The chance from which a cell counts towards its column's habit.
 
 
 def shape_of(text: str) -> str:
-    """A number's marks and decimals: 9.99 for both 3.25 and 140,75. A fraction is no change."""
-    return re.sub(
-        r"^-?[\d½¼¾]*",
-        "9",
-        re.sub(r"(?<=[.,])\d+$", lambda found: "0" * len(found[0]), text),
-        count=1,
-    ).translate(_ALIKE)
-
-
-_ALIKE = str.maketrans("012345678,", "999999999.")
+    """A number's marks and decimals: 0.00 for 3.25, -140.75 and .04 alike."""
+    return "0" + re.sub(r"\d", "0", re.sub(r"^-?[\d½¼¾]*", "", text))
 
 
 class Habit(NamedTuple):
@@ -44,7 +36,7 @@ class Habit(NamedTuple):
             (len(numbers) + 1) / (len(written) + 2),
             Counter(shape_of(each.content.text) for each in sure),
             Counter(_whole_digits(each.content.text) for each in sure),
-            Counter(each.beside for each in sure if each.beside),
+            Counter(each.beside for each in sure if each.beside.isalpha()),
             sum(each.spaced for each in sure) / max(FEWEST, len(sure)),
         )
 
@@ -59,28 +51,21 @@ class Habit(NamedTuple):
         return float(prior * max(LEAST_PRIOR, min(1, 2 * shape) * min(1, 3 * length)))
 
     def objection(self, writing: Writing, content: Content) -> str:
+        if content.kind == "words" and self.numbers > HABITUAL and not writing.is_printed:
+            has_number = any(word.isdecimal() for word in writing.transcript.split())
+            return f"It holds a number among words: {writing.transcript}." * has_number
         if content.kind != "number":
             return ""
         detail, shape = writing.details[content], shape_of(content.text)
-        usual, count = (self.shapes.most_common(1) or [("", 0)])[0]
-        if (
-            count >= max(FEWEST, HABITUAL * self.shapes.total())
-            and shape != usual
-            and not writing.is_printed
-        ):
-            return f"The rest of its column is written like {usual.replace('9', '0')}."
-        if (
-            detail.spaced
-            and count < 3 + 99 * (shape != usual or usual == "9")
-            and self.spaced < 0.3
-        ):
+        usual, count = max(self.shapes.items(), key=lambda each: each[1], default=("", 0))
+        is_habit = count >= max(FEWEST - 1, HABITUAL * self.shapes.total())
+        if is_habit and shape != usual and not writing.is_printed:
+            return f"The rest of its column is written like {usual}."
+        # A gap beside a point is nothing unusual, if the column has points.
+        if detail.spaced and self.spaced < 1 - HABITUAL and not (is_habit and usual != "0"):
             return "It has a gap, and may be two numbers."
-        if (
-            detail.beside.isalpha()
-            and len(self.units) > 1
-            and detail.beside != self.units.most_common(1)[0][0]
-        ):
-            return "Its unit is not that of its column."
+        if detail.beside.isalpha() and self.units[detail.beside] < HABITUAL * self.units.total():
+            return "Its column has another unit too."
         return ""
 
 

@@ -3,6 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,6 +12,9 @@ from inkdigit.reading.page import Points
 SPACING, MOST_NODES = 5, 17  # Between nodes, in writing heights, and along one side.
 STIFFNESS = 6.0  # Against one pair that is out of line by a writing height.
 PINNED = 1e4
+# For a mesh through known points: its nodes along a side, and its stiffness against one point.
+THROUGH_NODES, THROUGH_STIFFNESS = 13, 0.5
+WELL_SPREAD = 0.12  # Their standard deviation in the narrowest direction, as a share of the page.
 # Pairs that stay further out of line than this, in heights, count for less. One for each round.
 TOLERANCES = (1.0, 0.4, 0.2, 0.15)
 
@@ -34,7 +38,7 @@ class Mesh(NamedTuple):
     """A shift at each node of a lattice over the page. Flat points are called (u, v)."""
 
     shifts: NDArray[Any] = np.zeros((2, 2, 2))  # [rows, columns, 2]
-    size: tuple[float, float] = (1, 1)
+    size: tuple[float, ...] = (1, 1)
 
     def flat(self, points: Points) -> Points:
         nodes, shares = _corners(points, self.shifts.shape[:2], self.size)
@@ -48,7 +52,7 @@ class Mesh(NamedTuple):
 
 
 def fit_mesh(
-    size: tuple[float, float], height: float, skew: float, level: list[Pairs], upright: list[Pairs]
+    size: tuple[float, ...], height: float, skew: float, level: list[Pairs], upright: list[Pairs]
 ) -> Mesh:
     """`height` and `skew` are the writing's. Where no pair says otherwise, the page is only askew."""
     columns, rows = (min(MOST_NODES, 3 + int(side / (SPACING * height))) for side in size)
@@ -64,8 +68,41 @@ def fit_mesh(
     return Mesh(np.stack(shifts, -1), size)
 
 
+def mesh_through(
+    starts: Points, ends: Points, size: tuple[float, ...], tolerance: float
+) -> tuple[Mesh, NDArray[np.bool_]]:
+    """The least bent mesh that takes most starts to their ends, and which ones it takes there."""
+    shape, count = (THROUGH_NODES, THROUGH_NODES), THROUGH_NODES**2
+    lattice = np.stack(np.meshgrid(*(np.linspace(0, side, THROUGH_NODES) for side in size)), -1)
+    # It bends away from a plain view of flat paper, if the points are spread enough to give one.
+    plain = np.vstack([np.linalg.lstsq(np.c_[starts, np.ones(len(starts))], ends)[0].T, (0, 0, 1)])
+    if np.linalg.eigvalsh(np.cov((starts / size).T))[0] > WELL_SPREAD**2:
+        seen = cv2.findHomography(starts, ends, cv2.LMEDS)[0]
+        plain = plain if seen is None else seen
+    flat = Mesh(cv2.perspectiveTransform(lattice, plain) - lattice, size)
+    nodes, shares = _corners(starts, shape, size)
+    design = np.zeros((len(starts), count))
+    np.put_along_axis(design, nodes, shares, 1)
+    steps = np.diff(np.eye(THROUGH_NODES), 1, 0)
+    twists = np.kron(steps.T @ steps, steps.T @ steps)
+    prior = THROUGH_STIFFNESS * (_bending(shape) + 2 * twists) + 1e-4 * np.eye(count)
+    errors, weights = ends - flat.flat(starts), np.ones(len(starts))
+    for loosened in (4, 2, 1, 1):
+        weighted = design.T * weights
+        shifts = np.linalg.solve(weighted @ design + prior, weighted @ errors)
+        misses = np.linalg.norm(design @ shifts - errors, axis=1) / tolerance
+        weights = 1 / (1 + (misses / loosened) ** 2) ** 2
+    return Mesh(flat.shifts + shifts.reshape(*shape, 2), size), misses < 1.5
+
+
+def _bending(shape: tuple[int, int]) -> NDArray[Any]:
+    """The quadratic form that sums the squares of a lattice's second differences."""
+    down, across = (np.diff(np.eye(side), 2, 0) for side in shape)
+    return np.kron(down.T @ down, np.eye(shape[1])) + np.kron(np.eye(shape[0]), across.T @ across)
+
+
 def _shifts(
-    pairs: Pairs, axis: int, shape: tuple[int, int], size: tuple[float, float], height: float
+    pairs: Pairs, axis: int, shape: tuple[int, int], size: tuple[float, ...], height: float
 ) -> NDArray[Any]:
     """The smooth shifts along `axis` that best bring each pair into line, by least squares."""
     count = shape[0] * shape[1]
@@ -74,15 +111,7 @@ def _shifts(
     apart = pairs.ends[:, 0, axis] - pairs.ends[:, 1, axis]
     slots = (nodes[:, :, None] * count + nodes[:, None]).ravel()
     products = shares[:, :, None] * shares[:, None]
-    bends = [np.diff(np.eye(side), 2, 0) for side in shape]
-    prior = (
-        STIFFNESS
-        * (
-            np.kron(bends[0].T @ bends[0], np.eye(shape[1]))
-            + np.kron(np.eye(shape[0]), bends[1].T @ bends[1])
-        )
-        / SPACING**2
-    )
+    prior = STIFFNESS * _bending(shape) / SPACING**2
     # Squeezing the page flat would satisfy every pair, so one line across it keeps its scale.
     pinned = np.zeros(shape)
     middle = pairs.weights @ pairs.ends[:, 0, 1 - axis] / pairs.weights.sum() / size[1 - axis]
@@ -99,7 +128,7 @@ def _shifts(
 
 
 def _corners(
-    points: Points, shape: tuple[int, ...], size: tuple[float, float]
+    points: Points, shape: tuple[int, ...], size: tuple[float, ...]
 ) -> tuple[NDArray[np.intp], NDArray[Any]]:
     """The four nodes around each point, and their shares in it: both [..., 4]."""
     spans = np.array(shape[::-1]) - 1

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from inkdigit.documents.sharing import Boxes
+from inkdigit.pictures.ink import Grey
 from inkdigit.reading.page import Page, Points
 
 FIELD_HEIGHT = 64  # Pixels, in a patch. Writing that fills a third of a field is still legible.
@@ -15,28 +16,39 @@ MOST_PIXELS = 16_000_000
 STEP = 16  # Pixels. The paper's bends are followed at points this far apart.
 
 
-class Patch(NamedTuple):
-    """A rectangle of the upright template, around some neighbouring fields."""
+class Window(NamedTuple):
+    """A rectangle of the upright template, and the size at which it is cut out."""
 
-    fields: list[int]
     origin: Points
     scale: float
-    size: tuple[int, int]
-    boxes: Boxes  # The fields', in the patch's own pixels.
+    steps: tuple[int, int]  # Its width and height, in `STEP`s.
 
-    def cut(self, page: Page, onto: Callable[[Points], Points]) -> Page:
-        """`onto` takes the template's points [rows, columns, 2] to the page."""
-        counts = [side // STEP for side in self.size]
+    @staticmethod
+    def over(origin: Points, extent: Points, scale: float) -> "Window":
+        across, down = np.ceil(extent * scale / STEP).astype(int).tolist()
+        return Window(origin, scale, (across, down))
+
+    def cut(self, page: Page, onto: Callable[[Points], Points] = np.asarray) -> Grey:
+        """`onto` takes the template's points to the page."""
         # Resizing puts these at the middles of their squares, so one more is added on each side.
-        lattice = np.stack(
-            np.meshgrid(*(np.arange(-0.5, count + 1) * STEP for count in counts)), -1
-        )
-        places = onto(self.origin + lattice / self.scale)
+        axes = (np.arange(-0.5, count + 1) * STEP for count in self.steps)
+        places = onto(self.origin + np.stack(np.meshgrid(*axes), -1) / self.scale)
         scale = STEP / float(np.linalg.norm(np.diff(places, axis=1), axis=2).mean())
         part, origin, pixel = page.view((*places.min((0, 1)), *places.max((0, 1))), min(1, scale))
         indices = ((places - origin) / pixel - 0.5).astype(np.float32)
-        x, y = cv2.split(cv2.resize(indices, None, None, STEP, STEP)[STEP:-STEP, STEP:-STEP])
-        return Page(np.asarray(cv2.remap(part, x, y, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)))
+        x, y = (
+            cv2.resize(each, None, None, STEP, STEP)[STEP:-STEP, STEP:-STEP]
+            for each in cv2.split(indices)
+        )
+        return np.asarray(cv2.remap(part, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE))
+
+
+class Patch(NamedTuple):
+    """Some neighbouring fields."""
+
+    fields: list[int]
+    window: Window
+    boxes: Boxes  # In the window's pixels.
 
 
 def patches_around(boxes: Boxes, size: Points) -> list[Patch]:
@@ -61,7 +73,6 @@ def patches_around(boxes: Boxes, size: Points) -> list[Patch]:
                 np.sqrt(MOST_PIXELS / extent.prod()),
                 16_000 / extent.max(),
             )
-            width, height = (np.ceil(extent * scale / STEP).astype(int) * STEP).tolist()
             placed = (boxes[own] - np.tile(origin, 2)) * scale
-            patches.append(Patch(own.tolist(), origin, float(scale), (width, height), placed))
+            patches.append(Patch(own.tolist(), Window.over(origin, extent, float(scale)), placed))
     return patches

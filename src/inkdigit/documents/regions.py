@@ -20,6 +20,8 @@ LABELS_WITHIN = 4  # Row labels that are outside the rules end this near them.
 BLANK_LINES = 5.5  # So much bare paper ends a table that has no rules.
 LONGEST_VALUE = 9  # A wider run of words is a sentence.
 
+OVERLAP = 0.1  # A share of the smaller table.
+
 
 class Area(NamedTuple):
     left: float
@@ -33,6 +35,15 @@ class Area(NamedTuple):
             self.left < (word.left + word.right) / 2 < self.right
             and self.top < word.level < self.bottom
         )
+
+    def overlaps(self, other: "Area") -> bool:
+        """By more than neighbours do whose outer cells were drawn generously."""
+        shares = [
+            (min(self[side + 2], other[side + 2]) - max(self[side], other[side]))
+            / min(self[side + 2] - self[side], other[side + 2] - other[side])
+            for side in (0, 1)
+        ]
+        return min(shares) > 0 and shares[0] * shares[1] > OVERLAP
 
     def around(self, words: Sequence[Word]) -> "Area":
         """Enlarged to hold these words too."""

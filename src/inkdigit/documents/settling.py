@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from fractions import Fraction
 
+from inkdigit.documents.cells import likeliest
 from inkdigit.documents.checks import Check
 from inkdigit.documents.contents import Content
 from inkdigit.documents.fields import Field
@@ -66,7 +67,7 @@ def settled(
 
 
 def _revised(verdict: Verdict, chances: dict[Content, float], check: Check) -> Verdict:
-    best = max(chances, key=chances.__getitem__)
+    best = likeliest(chances)
     if best == verdict.content:
         return verdict._replace(chances=chances)
     if verdict.writing.chances[verdict.content] > CLEAR:

@@ -15,6 +15,7 @@ Boxes = NDArray[Any]  # [N, 4]: left, top, right, bottom.
 # In heights. A word's end may stray this far over an edge, and still belong with the rest of it.
 STRAYING_DIGIT, STRAYING_LETTERS = 0.3, 2.0
 OUTSIDE = 0.3  # In heights. Writing whose middle is further from every box belongs to none.
+FITTING = 0.7  # A word that is narrower than this share of its box is never two boxes' words.
 NO_BOX = -1
 
 
@@ -47,6 +48,8 @@ def _parts(word: Word, boxes: Boxes) -> Iterator[tuple[int, Word]]:
     if main != NO_BOX and (owners != main).any():
         solid = np.array([character.isalnum() for character in word.text])
         reach = STRAYING_DIGIT if word.is_number else STRAYING_LETTERS
+        if word.right - word.left < FITTING * (boxes[main, 2] - boxes[main, 0]):
+            reach = np.inf
         for side in (xs[:-1, 0] < boxes[main, 0], xs[:-1, 0] > boxes[main, 2]):
             # With no other box to take it, the end of a number is never left out.
             claimed = side & solid & ((owners != NO_BOX) | (not word.is_number))

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec.structs import replace
 from PIL import Image
 
-from inkdigit.documents.cells import Share, weigh_cell
+from inkdigit.documents.cells import BLANK, CellReader, Share
 from inkdigit.documents.clippings import clipping
 from inkdigit.documents.grid import Grid, grids_on
 from inkdigit.documents.habits import Habit
@@ -52,8 +52,11 @@ def _table(pipeline: Pipeline, layout: Layout, page: Survey, grid: Grid, clippin
     shares = dict(zip(owners.tolist(), shared_out(boxes[owners], page.words), strict=True))
     outlines = page.mesh.on_page(corners_of(boxes))  # [cells, 4, 2]
     sides = outlines[:, [[0, 3], [1, 2]], 0].mean(2).tolist()
+    reader = CellReader.among(page.words, pipeline, layout)
     writings = [
-        weigh_cell(pipeline, layout, Share(shares.get(index, ()), (left, right)))
+        reader.weigh(Share(shares[index], outlines[index], (left, right)))
+        if index in shares
+        else BLANK
         for index, (left, right) in enumerate(sides)
     ]
     habits = [Habit.of(writings[column::columns]) for column in range(columns)]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
-from inkdigit.documents.cells import Chances, Writing
+from inkdigit.documents.cells import Chances, Writing, likeliest
 from inkdigit.documents.contents import Content
 from inkdigit.documents.results import Cell
 from inkdigit.reading.results import Box
@@ -41,7 +41,7 @@ class Verdict(NamedTuple):
     @staticmethod
     def of(writing: Writing, expected: Expectation) -> "Verdict":
         chances, plain = writing.given(expected.prior), writing.best
-        best = max(chances, key=chances.__getitem__)
+        best = likeliest(chances)
         if writing.chances[plain] > CLEAR and best != plain:
             return Verdict(writing, expected, writing.chances, plain)
         return Verdict(writing, expected, chances, best, expected.reason * (best != plain))
@@ -65,6 +65,8 @@ class Verdict(NamedTuple):
         numbers = {each: chance for each, chance in self.chances.items() if each.text}
         if sum(numbers.values()) > PERHAPS_NUMBER:
             objection = f"It may be {max(numbers, key=numbers.__getitem__).text}."
+        elif content.kind != "words" and sum(self.chances.values()) < 0.5:
+            objection = objection or "It has marks that cannot be read."
         if objection:
             return Cell("", confidence, "review", box, objection)
         if content.kind == "words":

@@ -16,7 +16,7 @@ SHEET_SHARES = 0.08, 0.9  # Of the picture's area.
 ROUNDED = 0.03  # Of the outline's length. Corners may be this far off, as a folded one is.
 ASKEW = math.radians(5)  # Lines are followed one by one, so a straighter sheet is left as it lies.
 SURE_LINE = 0.8  # A score. Flattening must not cut such a line away.
-EDGE = 0.015  # Of the sheet's size, kept around it, so that writing at its edge stays whole.
+EDGE = 0.025  # Of the sheet's size, kept around it, so that writing at its edge stays whole.
 
 
 def paper_corners(page: Page, lines: Sequence[TextLine]) -> Points | None:
@@ -46,9 +46,18 @@ def paper_corners(page: Page, lines: Sequence[TextLine]) -> Points | None:
     if np.abs((directions + math.pi / 4) % (math.pi / 2) - math.pi / 4).max() < ASKEW:
         return None
     sheet = (np.roll(corners, -int(np.abs(directions).argmin()), 0) + 0.5) * pixel
-    sheet += 2 * EDGE * (sheet - sheet.mean(0))
+    sheet = _around(sheet, (hull[:, 0] + 0.5) * pixel)
     middles = (line.middle.mean(0).tolist() for line in lines if line.score > SURE_LINE)
     is_outside = (
         cv2.pointPolygonTest(sheet.astype(np.float32), middle, False) < 0 for middle in middles
     )
     return None if any(is_outside) else np.asarray(sheet)
+
+
+def _around(corners: Points, outline: Points) -> Points:
+    """Move the sides out until they hold all of the outline, which bulges where paper curls."""
+    square = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
+    flatten = cv2.getPerspectiveTransform(corners.astype(np.float32), square)
+    flat = cv2.perspectiveTransform(outline[None], flatten)[0]
+    low, high = flat.min(0) - EDGE, flat.max(0) + EDGE
+    return cv2.perspectiveTransform((low + square * (high - low))[None], np.linalg.inv(flatten))[0]

@@ -103,12 +103,14 @@ class Spelling(NamedTuple):
         return _spelled_out(self.candidate, self.letters, self.alphabet)
 
 
-def spellings(probabilities: Floats, alphabet: tuple[str, ...]) -> list[Spelling]:
+def spellings(
+    probabilities: Floats, alphabet: tuple[str, ...], mixed: float = AGAINST_LETTERS
+) -> list[Spelling]:
     # All letters count as one, or their spellings would fill the beam.
     letters = probabilities * _is_letter(alphabet)
     merged = np.c_[probabilities - letters, letters.sum(1)]
     candidates = ranked(merged, (*alphabet, LETTER), run=LETTER)
-    weights = [each.probability * _prior(each, letters, alphabet) for each in candidates]
+    weights = [each.probability * mixed ** _mixings(each, letters, alphabet) for each in candidates]
     scale = sum(each.probability for each in candidates) / max(sum(weights), 1e-30)
     return [
         Spelling(candidate, weight * scale, letters, alphabet)
@@ -143,11 +145,12 @@ def weighed(frames: Frames, left: float, right: float, context: tuple[str, str])
     return Phrase(left, right, context, dict(chances), placings)
 
 
-def _prior(candidate: Candidate, letters: Floats, alphabet: Sequence[str]) -> float:
+def _mixings(candidate: Candidate, letters: Floats, alphabet: Sequence[str]) -> int:
+    """In how many places it has digits against letters."""
     if not MIXED.search(candidate.text):
-        return 1.0
+        return 0
     touching = MIXED.findall(_spelled_out(candidate, letters, alphabet)[0])
-    return AGAINST_LETTERS ** sum(word not in AFFIXES for word in touching)
+    return sum(word not in AFFIXES for word in touching)
 
 
 def _spelled_out(

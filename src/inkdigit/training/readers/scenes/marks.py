@@ -20,7 +20,7 @@ from inkdigit.training.readers.scenes.texts import (
 Paths = list[Any]  # Each is a series of x, y points.
 
 DOTS = ".:" + RAISED_POINT
-DRAWN = DOTS + LONG_DASH + VOID + BULLET + TRIANGLE + STAR + ',-=/()+×<>"°_'
+DRAWN = DOTS + LONG_DASH + VOID + BULLET + TRIANGLE + STAR + ',-=/()+×<>"°_%'
 
 
 def mark(symbol: str, rng: Rng) -> Paths:
@@ -75,6 +75,16 @@ def mark(symbol: str, rng: Rng) -> Paths:
         case "(" | ")":
             bow = rng.uniform(0.15, 0.35) * (1 if symbol == ")" else -1)
             return [curve(np.array([(0, top), (bow, -0.5), (rng.gauss(0, 0.05), bottom)]))]
+        case "%":
+            lean, small = rng.uniform(0.4, 0.85), rng.uniform(0.1, 0.22)
+            upper, lower = (0, top + 0.15 + small), (lean + rng.uniform(-0.1, 0.15), -small)
+            slash = [(lean + 0.05, top + 0.05), (0.05, bottom - 0.05)]
+            joined = [(small, upper[1])] * rng.chance(0.5)  # Then it is nearly a 9 and a 0.
+            return [
+                *ring(*upper, small, small, rng),
+                joined + slash,
+                *ring(*lower, small, small, rng),
+            ]
         case "+":
             return [[(-half, level), (half, level)], [(0, level - half), (0, level + half)]]
         case "×":
@@ -91,6 +101,27 @@ def mark(symbol: str, rng: Rng) -> Paths:
             high, long = rng.uniform(-1.1, -0.6), rng.uniform(0.22, 0.42)
             return [[(x + 0.06, high), (x, high + long)] for x in (0, half * 0.7)]
     return ring(0, -0.9, half / 2, half / 2, rng)
+
+
+def hasty_half(rng: Rng) -> Paths:
+    """A half whose 1, slash and 2 run into one another, with a tail."""
+    top, waist, foot = rng.uniform(-1.15, -0.7), rng.uniform(-0.6, -0.3), rng.uniform(-0.1, 0.25)
+    tail = rng.log_uniform(0.3, 1.1), foot + rng.gauss(-0.03, 0.08)
+    one = [(rng.uniform(0.05, 0.3), top), (rng.uniform(0, 0.1), waist)]
+    if rng.chance(0.55):  # The slash is only the pen's way from the 1 to the 2.
+        head = [one[1], (0.25, waist - rng.uniform(0, 0.15)), (0.35, waist + 0.05), (0.15, foot)]
+        paths = [one, curve(np.array(head)), [head[-1], (0.15 + tail[0], tail[1])]]
+    else:
+        slash = [(rng.uniform(0.45, 0.7), top + rng.uniform(0, 0.3)), (0.1, foot)]
+        head = [(0.3, waist + 0.15), (0.48, waist + 0.08), (0.54, waist + 0.2), (0.38, foot)]
+        paths = [
+            one + [slash[0]] * rng.chance(0.5),
+            slash + [head[0]] * rng.chance(0.5),
+            curve(np.array(head)),
+            [head[-1], (0.38 + tail[0], tail[1])],
+        ]
+    widened = np.array([rng.uniform(0.85, 1.3), 1], np.float32)
+    return [np.array(path, np.float32) * widened for path in paths]
 
 
 def ring(x: float, y: float, across: float, down: float, rng: Rng) -> Paths:

@@ -287,18 +287,20 @@ def cell(rng: Rng, known: Sequence[str]) -> list[Word]:
     match rng.weighted(
         (
             ("whole", 37), ("decimal", 25), ("leading", 6), ("half", 6), ("padded", 3),
-            ("filler", 8), ("code", 4), ("word", 4), ("value", 6), ("corrected", 3),
+            ("filler", 8), ("code", 4), ("word", 4), ("value", 6), ("corrected", 3), ("per cent", 2),
         )
     ):  # fmt: skip
         case "decimal":
             return [Word(whole + point + room + digits(rng, rng.choice((1, 1, 2, 2, 3))))]
         case "leading":
-            return [Word(rng.choice((".", RAISED_POINT)) + digits(rng, 2))]
+            return [Word(rng.choice((".", RAISED_POINT, RAISED_POINT)) + room + digits(rng, 2))]
         case "half":
             return [Word(whole[: rng.choice((0, 1, 1, 1, 1, 2))] + rng.choice("½½½½½½¼¾"))]
-        case "padded":
+        case "per cent":
+            return [Word(whole[:2] + "%")]
+        case "padded":  # One dot or dash before a number is a point or a minus sign.
             filler = rng.choice((BULLET, BULLET, "*", "-"))
-            return [Word(filler * rng.randint(1 + (filler == "-"), 3) + whole[: rng.randrange(3)])]
+            return [Word(filler * rng.randint(1 + (filler != "*"), 3) + whole[: rng.randrange(3)])]
         case "filler":
             signs = ("-", LONG_DASH, VOID, VOID, '"', '"', "×", "✓", TRIANGLE, STAR, SCRAWL)
             return [Word(rng.choice(signs))]

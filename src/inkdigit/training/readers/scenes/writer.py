@@ -13,7 +13,7 @@ from inkdigit.training.readers.scenes.inscription import Inscription, Pen, Strok
 from inkdigit.training.readers.scenes.library import Library
 from inkdigit.training.readers.scenes.rng import Rng
 from inkdigit.training.readers.scenes.style import Style
-from inkdigit.training.readers.scenes.texts import RAISED, STACKED, THIN_SPACE, Word
+from inkdigit.training.readers.scenes.texts import RAISED, RAISED_POINT, STACKED, THIN_SPACE, Word
 
 FRACTION_PARTS = dict(zip(FRACTIONS, ("12", "14", "34"), strict=True))
 LONE_DIGIT_GAP = 1.3  # Lone digits that stand closer than this are read as one number.
@@ -205,7 +205,8 @@ class Writer:
         self.x += max(0, -gap) + rng.uniform(0.02, 0.2) - max(0, gap) * 0.4 - overhang
         weight = 1.0
         if symbol in marks.DOTS:
-            weight = max(rng.uniform(1, 1.7), rng.uniform(0.06, 0.13) / self.style.pen.width)
+            width = rng.uniform(0.06, 0.25 if symbol == RAISED_POINT else 0.15)
+            weight = max(rng.uniform(1, 1.7), width / self.style.pen.width)
         shift = np.array([self.x - xs.min(), 0], np.float32)
         self._paths([path + shift for path in paths], weight, owned=True)
         self.x += float(np.ptp(xs)) + rng.uniform(0.1, 0.3) + max(0, gap) * 0.4 - overhang
@@ -236,7 +237,11 @@ class Writer:
 
     def _fraction(self, above: str, below: str) -> None:
         rng, first, scale = self.rng, len(self.strokes), self.rng.uniform(0.42, 0.62)
-        if rng.chance(0.3):
+        if below == "2" and rng.chance(0.4):
+            paths = [path + np.array([self.x, 0], np.float32) for path in marks.hasty_half(rng)]
+            self._paths(paths)
+            self.x = float(paths[-1][:, 0].max()) + 0.1
+        elif rng.chance(0.25):
             self._stacked(above, below)
         else:
             self._small(above, self.x + 0.05, scale - rng.uniform(1, 1.2), scale)
