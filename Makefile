@@ -7,9 +7,10 @@ INSTALL := $(BIN)/python -m pip install --constraint constraints.txt
 
 run: .venv/ready
 	$(BIN)/inkdigit read src/inkdigit/assets/sample.jpg --annotate runs/sample
+	$(BIN)/inkdigit table src/inkdigit/assets/sample-table.jpg
 	$(BIN)/inkdigit train
 
-test: .venv/ready-to-test chromium
+test: .venv/ready-to-test programs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -39,10 +40,15 @@ $(BIN)/python:
 	$(INSTALL) --editable '.[train,web,cluster,dev]'
 	touch $@
 
-# The page's tests drive a real browser. Set CHROMIUM to use one that is not on the path.
-.PHONY: chromium
-chromium:
-	@test -n "$$CHROMIUM" || command -v chromium >/dev/null || command -v google-chrome >/dev/null \
-	|| { sudo=$$(test $$(id -u) = 0 || echo sudo); \
-	     $$sudo apt-get update -qq && $$sudo apt-get install -y -qq chromium; } \
-	|| { echo "Install Chromium or Chrome, and set CHROMIUM to its program."; exit 1; }
+# Tests drive the page in a real browser, and open spreadsheets in LibreOffice. Set CHROMIUM to use
+# a browser that is not on the path.
+.PHONY: programs
+programs:
+	@missing=; \
+	test -n "$$CHROMIUM" || command -v chromium >/dev/null || command -v google-chrome >/dev/null \
+	|| missing=chromium; \
+	command -v soffice >/dev/null || missing="$$missing libreoffice-calc-nogui"; \
+	test -z "$$missing" \
+	|| { sudo=$$(test $$(id -u) = 0 || echo sudo); $$sudo apt-get update -qq \
+	     && $$sudo apt-get install -y -qq --no-install-recommends $$missing; } \
+	|| { echo "Install $$missing, and run this again."; exit 1; }

@@ -30,6 +30,7 @@ print(time.perf_counter() - started)
 PEERS = {
     "RapidOCR": ("peer_rapidocr.py", "pages"),
     "RapidOCR's recogniser": ("peer_rapidocr.py", "crops"),
+    "img2table": ("peer_img2table.py",),
     "Tesseract": ("peer_tesseract.py",),
     "Keras": ("peer_keras.py", "predict"),
     "one-epoch recipe": ("peer_one_epoch.py", "0"),
@@ -45,17 +46,35 @@ class Feature(NamedTuple):
     command: str  # IN is the input, ALL is each file in it, and OUT is free.
     python: str
     peers: tuple[str, ...] = ()
-    http: bool = False
+    route: str = ""  # Over HTTP.
 
 
 READ = "read IN --out OUT", "write_readings(Reader().read_all(source), out)"
 LOAD = "explore IN", "load_data(source)"
 FEATURES = {
-    "read-pages": Feature(inputs.pages, "", 4, *READ, ("RapidOCR", "Tesseract"), True),
+    "read-pages": Feature(inputs.pages, "", 4, *READ, ("RapidOCR", "Tesseract"), "read"),
     "read-crops": Feature(
-        inputs.crops, "", 100, *READ, ("RapidOCR's recogniser", "Tesseract"), True
+        inputs.crops, "", 100, *READ, ("RapidOCR's recogniser", "Tesseract"), "read"
     ),
-    "read-pdf": Feature(inputs.pdf, ".pdf", 5, *READ, http=True),
+    "read-pdf": Feature(inputs.pdf, ".pdf", 5, *READ, route="read"),
+    "table": Feature(
+        inputs.tables,
+        "",
+        2,
+        "table IN --out OUT",
+        "TableReader().read_to(source, out)",
+        ("img2table",),
+        "table",
+    ),
+    "form": Feature(
+        inputs.forms,
+        "",
+        4,
+        "form TEMPLATE IN --out OUT",
+        "FormReader(source / 'template.toml').read_to(source, out)",
+        ("RapidOCR",),
+        "form",
+    ),
     "train": Feature(
         inputs.npz,
         ".npz",
@@ -96,28 +115,32 @@ FEATURES = {
 
 def files_in(source: Path) -> list[Path]:
     files = sorted(source.iterdir()) if source.is_dir() else [source]
-    return [path for path in files if path.name != "labels.csv"]
+    return [
+        path for path in files if path.name not in ("labels.csv", "template.toml", inputs.BLANK)
+    ]
 
 
-def over_http(source: Path) -> Measured:
+def over_http(route: str, source: Path) -> Measured:
+    names = {"template": "template.toml", "picture": inputs.BLANK} if route == "form" else {}
+    others = {field: (source / name).read_bytes() for field, name in names.items()}
     with server() as (port, process), ThreadPoolExecutor(4) as threads:
         client, contents = Client(port), [path.read_bytes() for path in files_in(source)]
         client.post("warm-up", b"")
+        post = functools.partial(client.post, "x", path=f"/api/{route}", **others)
         started = time.perf_counter()
-        assert {
-            status for status, _ in threads.map(functools.partial(client.post, "x"), contents)
-        } == {200}
+        assert {status for status, _ in threads.map(post, contents)} == {200}
         return Measured(time.perf_counter() - started, peak_megabytes(process), "")
 
 
 def interfaces(feature: Feature, source: Path, out: Path) -> dict[str, Measured]:
     words = {"IN": [source], "ALL": files_in(source), "OUT": [out / "command"]}
+    words["TEMPLATE"] = [source / "template.toml"]
     command = [part for word in feature.command.split() for part in words.get(word, [word])]
     results = {"command line": measure(*INKDIGIT, *command)}
     called = measure(sys.executable, "-c", CALLER.format(feature.python), source, out / "python")
     results["Python"] = called._replace(seconds=called.json)
     shutil.rmtree(out, ignore_errors=True)
-    return results | ({"HTTP": over_http(source)} if feature.http else {})
+    return results | ({"HTTP": over_http(feature.route, source)} if feature.route else {})
 
 
 @functools.cache

@@ -6,11 +6,14 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 import inkdigit
 
 mnist = functools.cache(inkdigit.load_data)
+
+BLANK = ".blank.png"  # It is hidden, so that it is not taken for a copy.
+CELL, MARGIN = (120, 56), 150  # Pixels.
 
 
 def digits(count: int) -> inkdigit.Split:
@@ -69,6 +72,38 @@ def crops(path: Path, count: int) -> None:
 def pdf(path: Path, count: int) -> None:
     first, *others = (written(index, 5, 8, 110)[0] for index in range(count))
     first.save(path, save_all=True, append_images=others, resolution=200)
+
+
+def sheet(seed: int | None, rows: int, columns: int) -> Image.Image:
+    """A ruled table under a printed title. It has a number in each cell, unless the seed is None."""
+    page = Image.new("L", (columns * CELL[0] + 2 * MARGIN, rows * CELL[1] + 2 * MARGIN), 235)
+    draw, random = ImageDraw.Draw(page), np.random.default_rng(seed)
+    draw.text((MARGIN, 30), "Daily counts at the weighing station", 20, ImageFont.load_default(44))
+    draw.text(
+        (MARGIN, page.height - 90), "Write one value in each box.", 20, ImageFont.load_default(36)
+    )
+    for row, column in np.ndindex(rows, columns):
+        left, top = MARGIN + column * CELL[0], MARGIN + row * CELL[1]
+        draw.rectangle((left, top, left + CELL[0], top + CELL[1]), None, 60, 1)
+        if seed is not None:
+            images = mnist().test.images[random.integers(10_000, size=random.integers(1, 4))]
+            ink = Image.fromarray(np.hstack(images[:, :, 5:23]))
+            page.paste(40, (left + 16, top + 7), ink.resize((ink.width * 3 // 2, 42)))
+    return page if seed is None else page.rotate(random.normal(0, 1), Image.BICUBIC, fillcolor=235)
+
+
+def tables(path: Path, count: int, rows: int = 20, columns: int = 8) -> None:
+    path.mkdir()
+    for index in range(count):
+        sheet(index, rows, columns).save(path / f"{index}.jpg")
+
+
+def forms(path: Path, count: int, rows: int = 10, columns: int = 6) -> None:
+    tables(path, count, rows, columns)
+    sheet(None, rows, columns).save(path / BLANK)
+    box = [MARGIN, MARGIN, MARGIN + columns * CELL[0], MARGIN + rows * CELL[1]]
+    block = f"[fields.count]\nbox = {box}\nrows = {rows}\ncolumns = {columns}"
+    (path / "template.toml").write_text(f'picture = "{BLANK}"\n{block}\n')
 
 
 def archive(path: Path, count: int) -> None:

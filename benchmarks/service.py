@@ -25,13 +25,15 @@ class Client(threading.local):
     def __init__(self, port: int) -> None:
         self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=120)
 
-    def post(self, name: str, content: bytes, path: str = "/api/read") -> tuple[int, object]:
-        field = f'Content-Disposition: form-data; name="file"; filename="{name}"'
-        body = (
-            f"--{BOUNDARY}\r\n{field}\r\n\r\n".encode()
-            + content
-            + f"\r\n--{BOUNDARY}--\r\n".encode()
+    def post(
+        self, name: str, content: bytes, path: str = "/api/read", **others: bytes
+    ) -> tuple[int, object]:
+        head = '--{}\r\nContent-Disposition: form-data; name="{}"; filename="{}"\r\n\r\n'
+        parts = (
+            head.format(BOUNDARY, field, name).encode() + part + b"\r\n"
+            for field, part in {"file": content, **others}.items()
         )
+        body = b"".join([*parts, f"--{BOUNDARY}--\r\n".encode()])
         headers = {"Content-Type": f"multipart/form-data; boundary={BOUNDARY}"}
         self.connection.request("POST", path, body, headers)
         response = self.connection.getresponse()

@@ -11,11 +11,18 @@ import typer.main
 import inkdigit
 from inkdigit.analysis import figures, galleries
 from inkdigit.cli import app
+from inkdigit.documents.results import TablePage
 from inkdigit.reading.results import Digit, Line, Number
 from inkdigit.training.readers.lessons import Taught
 
 NOTICE = "<!-- Made from the code by `make docs`. Edit the code, not this page. -->"
-RESULTS = (Line, Number, Digit, Taught)  # Users meet these, but never need to import them.
+RESULTS = (
+    Line,
+    Number,
+    Digit,
+    TablePage,
+    Taught,
+)  # Users meet these, but never need to import them.
 FIGURES = (
     *(figures.learning_curves, figures.confusion_matrix, figures.calibration, figures.mistakes),
     *(figures.network_diagram, figures.class_counts, figures.pixel_matrix, figures.gallery),

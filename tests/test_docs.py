@@ -20,6 +20,7 @@ PARTS = (
     "training",
     "analysis",
     "batch",
+    "documents",
     "reading",
     "model",
     "datasets",
@@ -42,6 +43,8 @@ def test_a_pages_python_examples_run_in_order(page):
         shutil.copy(SAMPLE, name)
     with Image.open(SAMPLE) as sample:
         sample.save("forms.pdf")
+    shutil.copy(SAMPLE.with_name("sample-table.jpg"), "table.jpg")
+    shutil.copytree(SAMPLE.with_name("sample-form"), ".", dirs_exist_ok=True)
     names = {}
     for example in examples(page):
         exec(example, names)

@@ -54,6 +54,12 @@ def base_install(tmp_path_factory):
 
 def test_the_base_install_reads_evaluates_predicts_and_reports(base_install):
     assert SAMPLE_TEXT in base_install("read", "{}/inkdigit/assets/sample.jpg").stdout
+    assert "18.2" in base_install("table", "{}/inkdigit/assets/sample-table.jpg").stdout
+    form = "{}/inkdigit/assets/sample-form/"
+    assert (
+        base_install("form", form + "template.toml", form + "copies", "--out", "a.xlsx").returncode
+        == 0
+    )
     assert base_install("predict", "mnist").stdout.startswith("ImageId,Label\n1,7\n")
     assert base_install("ensemble", "general", "general", "--out", "two.onnx").returncode == 0
     assert "99." in base_install("evaluate", "two.onnx", "--report", "model.html").stdout

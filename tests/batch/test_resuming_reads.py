@@ -40,11 +40,11 @@ class Interrupted(inkdigit.Reader):
 
     left = 0
 
-    def read_page(self, *arguments):
+    def _read_picture(self, *arguments):
         self.left -= 1
         if self.left < 0:
             raise KeyboardInterrupt
-        return super().read_page(*arguments)
+        return super()._read_picture(*arguments)
 
 
 @pytest.fixture(scope="module")

@@ -64,7 +64,7 @@ class BatchReader(ABC, Generic[Result]):
     printer: Printer[Result]
 
     def __init__(self, model: ModelSource | None = None) -> None:
-        given = load_model(SHIPPED_RECOGNISER if model is None else model)
+        self.model = given = load_model(SHIPPED_RECOGNISER if model is None else model)
         if given.metadata.kind == "detector":
             raise UsageError(f"{given.name} only finds writing. Give a recogniser or a classifier.")
         classifier = given if isinstance(given, Classifier) else None

@@ -26,6 +26,10 @@ class TableReader(BatchReader[TablePage]):
 
     printer = TablePrinter()
 
+    def __init__(self, model: ModelSource | None = None) -> None:
+        super().__init__(model)
+        self.pipeline = self.pipeline.for_cells()
+
     def read(self, source: Source) -> list[Table]:
         """Every table in a picture, document or folder. Raises `InkdigitError` if no page opens.
 
@@ -55,6 +59,7 @@ class FormReader(BatchReader[FormRow]):
     def __init__(self, template: StrPath | Template, model: ModelSource | None = None) -> None:
         self.template = template if isinstance(template, Template) else load_template(template)
         super().__init__(model)
+        self.pipeline = self.pipeline.for_cells()
         self.form = Form(self.template, self.pipeline)
         self.printer = FormPrinter(self.template.fields)
         self._own_files += self.template.files

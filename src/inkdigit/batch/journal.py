@@ -75,7 +75,8 @@ def journal_for(out: Path, models: str, resume: bool) -> Iterator[Journal]:
             file.seek(0)
             if file.readline() != header:
                 raise InkdigitError(
-                    f"{path} was begun with another model, template or command. Use that one, or delete the file."
+                    f"{path} was begun with another model, template or command. "
+                    "Use that one, or delete the file."
                 )
             journal = Journal(file)
             try:

@@ -15,7 +15,7 @@ from inkdigit.runtime.escaping import as_text
 from inkdigit.runtime.headed_csv import read_headed_csv
 from inkdigit.runtime.outputs import Kind, start_of
 
-Result = TypeVar("Result", Reading, TablePage, FormRow)  # Of one picture or page.
+Result = TypeVar("Result", bound=Reading | TablePage | FormRow)  # Of one picture or page.
 
 
 class Label(NamedTuple):

@@ -25,7 +25,7 @@ class Sum(NamedTuple):
                 return factor.value(fields)
             return fields[factor] if isinstance(factor, str) else factor
 
-        return sum((math.prod(map(of, term)) for term in self.terms), Fraction())
+        return sum((math.prod(map(of, term), start=Fraction(1)) for term in self.terms), Fraction())
 
 
 class Check(NamedTuple):

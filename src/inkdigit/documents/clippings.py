@@ -22,4 +22,5 @@ def clipping(page: Page, corners: Points) -> bytes:
     size = [max(1, round((side + 2 * margin) * scale)) for side in (width, height)]
     transform = cv2.getAffineTransform(seen.astype(np.float32), flat.astype(np.float32))
     picture = cv2.warpAffine(part, transform, size, borderMode=cv2.BORDER_REPLICATE)
+    picture = cv2.convertScaleAbs(picture, None, 250 / max(60, float(np.quantile(picture, 0.97))))
     return cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, QUALITY))[1].tobytes()

@@ -1,6 +1,7 @@
 """Divide a table into columns, by its rules and by the gutters between its words."""
 
 import itertools
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -13,16 +14,17 @@ from inkdigit.documents.words import Word
 DRAWN = 0.3  # A rule that runs along this share of the table divides it.
 IGNORED = 0.35  # A rule that the writing runs over on this share of the levels does not.
 NARROWEST = 0.8  # In heights.
-SLIVER = 1.6  # In heights.
-LIKE_WIDTHS = 0.15
+SLIVER, FADED = 1.6, 2.5  # In heights: the widest sliver, and the least that shows of a faded rule.
+FADED_GAP = 1.3  # In heights, between the middles of the digits on its two sides.
+LIKE_WIDTHS = 0.15  # Columns that differ by this share are meant to be equal.
 SQUARES = 1.7  # In heights. Rules this close, around mostly empty columns, are squared paper.
 CLEAR = 0.2  # A gutter has at most this share of the writing that the columns beside it have.
 NUMBER_GUTTER = 0.55  # In heights. Between two columns of numbers, less than `GUTTER` will do.
 
+Levels = Sequence[Sequence[Word]]
 
-def column_edges(
-    area: Area, levels: Sequence[Sequence[Word]], rules: Sequence[Rule], height: float
-) -> list[Rule]:
+
+def column_edges(area: Area, levels: Levels, rules: Sequence[Rule], height: float) -> list[Rule]:
     """From the table's left side to its right. An edge that is not drawn has no length."""
     words = [word for level in levels for word in level if not word.is_mark]
     drawn = [
@@ -36,7 +38,10 @@ def column_edges(
         heeded = []
     sides = [undrawn(area.left), undrawn(area.right)]
     edges = spaced(sorted([*heeded, *sides]), NARROWEST * height)
-    edges = _with_missed_rules(_without_slivers(edges, words, len(levels), height), levels)
+    edges = _without_slivers(edges, words, len(levels), height)
+    if area.ruled and heeded:
+        faded = [rule for rule in rules if rule not in drawn and rule.length > FADED * height]
+        edges = _with_missed_rules(_with_faded_rules(edges, faded, levels, height), levels)
     # Where the rules are the table's own, a label and a number may share a cell.
     wary = area.ruled and len(heeded) > max(2, 0.85 * len(drawn))
     gutters = [
@@ -88,8 +93,22 @@ def _without_slivers(
     return kept
 
 
-def _with_missed_rules(edges: list[Rule], levels: Sequence[Sequence[Word]]) -> list[Rule]:
-    """Among like columns, divide one that is a multiple of them if its writing divides so too."""
+def _with_faded_rules(
+    edges: list[Rule], faded: Sequence[Rule], levels: Levels, height: float
+) -> list[Rule]:
+    """A rule that shows only in part divides its column if most rows have digits on both sides."""
+    for rule in faded:
+        index = bisect(edges, rule)
+        if 0 < index < len(edges):
+            left, right = edges[index - 1].position, edges[index].position
+            is_apart = min(rule.position - left, right - rule.position) > height
+            if is_apart and _divides([left, rule.position, right], levels, FADED_GAP * height):
+                edges = sorted([*edges, undrawn(rule.position)])
+    return edges
+
+
+def _with_missed_rules(edges: list[Rule], levels: Levels) -> list[Rule]:
+    """Among like columns, divide one that is a multiple of them if its digits divide so too."""
     widths = np.diff([edge.position for edge in edges])
     alike = [np.abs(widths / width - 1) < LIKE_WIDTHS for width in widths]
     if not alike or (usual := max(alike, key=np.sum)).sum() < 3:
@@ -97,27 +116,27 @@ def _with_missed_rules(edges: list[Rule], levels: Sequence[Sequence[Word]]) -> l
     pitch, added = widths[usual].mean(), []
     for left, width in zip(edges, widths, strict=False):
         count = round(width / pitch)
-        if count < 2 or abs(width / count / pitch - 1) > 1.5 * LIKE_WIDTHS:
-            continue
-        places = [
-            (
-                np.concatenate([[], *(word.centres for word in level if word.is_number)])
-                - left.position
-            )
-            * count
-            / width
-            for level in levels
-        ]
-        rows = [own for own in (each[(each > 0) & (each < count)] for each in places) if len(own)]
-        divided = sum(
-            len({*own.astype(int)}) == count
-            and np.abs(own - np.clip(own.round(), 1, count - 1)).min() > 0.15
-            and np.diff(np.sort(own))[np.diff(np.sort(own).astype(int)) > 0].min() > 0.5
-            for own in rows
-        )
-        if divided > max(1, 0.45 * len(rows)):
-            added += [undrawn(left.position + width * part / count) for part in range(1, count)]
+        if count > 1 and abs(width / count / pitch - 1) < 1.5 * LIKE_WIDTHS:
+            cuts = np.linspace(left.position, left.position + width, count + 1).tolist()
+            added += [*map(undrawn, cuts[1:-1])] * _divides(cuts, levels, 0.5 * pitch)
     return sorted(edges + added)
+
+
+def _divides(cuts: Sequence[float], levels: Levels, gap: float) -> bool:
+    """Whether about half the rows have digits between all the cuts, a `gap` or more apart."""
+    rows = divided = 0
+    for level in levels:
+        digits = np.sort(np.concatenate([[], *(word.centres for word in level if word.is_number)]))
+        firsts = digits.searchsorted(cuts)
+        is_lettered = any(
+            len(word.text) > 3 and not word.is_number and word.left < cut < word.right
+            for word in level
+            for cut in cuts[1:-1]
+        )
+        rows += is_lettered or firsts[0] < firsts[-1]
+        if np.diff(firsts).all() and not is_lettered:
+            divided += (digits[firsts[1:-1]] - digits[firsts[1:-1] - 1]).min() > gap
+    return bool(divided > max(1, 0.4 * rows))
 
 
 def _crossings(rule: Rule, words: Sequence[Word]) -> int:
@@ -140,7 +159,7 @@ def _is_squared(positions: Sequence[float], words: Sequence[Word], height: float
     return bool((counts > 0.25 * counts.max()).mean() < 0.7) and len(words) > 2
 
 
-def _gutters(levels: Sequence[Sequence[Word]], height: float, wary: bool) -> Iterator[float]:
+def _gutters(levels: Levels, height: float, wary: bool) -> Iterator[float]:
     words = [word for level in levels for word in level]
     if len(words) < 3:
         return

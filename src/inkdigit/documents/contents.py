@@ -7,10 +7,9 @@ from typing import Literal, NamedTuple
 from inkdigit.reading.alphabet import FRACTIONS, SCRAWL
 from inkdigit.reading.spelling import AFFIXES, numbers_in, with_points
 
-# In a cell, a letter or two after a whole number may make a code, such as 3B, unless they are these.
-UNITS = AFFIXES | set(
-    "l s V mV kV mA Hz kHz MHz ms us ns nm ft in ha Pa kPa hPa W kW C F K".split()
-)
+# A letter or two after a whole number make a code, such as 3B, unless they are one of these.
+MEASURES = "l s V mV kV mA Hz kHz MHz ms us ns nm ft in ha Pa kPa hPa W kW"
+UNITS = AFFIXES | set(MEASURES.split())
 LONGEST_UNIT = 3  # Letters. After a decimal fraction, any so few are a unit.
 SEVERAL = "It holds more than one number."
 _LETTERS = re.compile(rf"[^\W\d_{FRACTIONS}]+")

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from inkdigit.documents.cells import Writing
 from inkdigit.documents.contents import Content, Parsed
 from inkdigit.documents.values import quantity
+from inkdigit.documents.writing import Writing
 
 FieldType = Literal["number", "integer", "digits", "decimal", "date", "time", "tick"]
 Count = Annotated[int, msgspec.Meta(ge=1)]
@@ -18,8 +18,8 @@ FILLER = 0.1  # Against `MISFIT`, this makes a filler likely and leaves it in do
 NO_NUMBER = 0.25  # Words or a scrawl are likelier than that, since they are so many.
 _DAY, _MONTH, _YEAR = r"(0?[1-9]|[12]\d|3[01])", r"(0?[1-9]|1[0-2])", r"(1[6-9]|20)?\d\d"
 _ORDERS = (
-    (_DAY, _MONTH, _YEAR), (_MONTH, _DAY, _YEAR), (_YEAR, _MONTH, _DAY), (_DAY, _MONTH), (_MONTH, _DAY),
-    (_MONTH, _YEAR),
+    (_DAY, _MONTH, _YEAR), (_MONTH, _DAY, _YEAR), (_YEAR, _MONTH, _DAY), 
+    (_DAY, _MONTH), (_MONTH, _DAY), (_MONTH, _YEAR),
 )  # fmt: skip
 # A date or time in a row of boxes has no marks.
 PATTERNS = {
@@ -32,7 +32,7 @@ NOUNS = {"digits": "digits alone", "integer": "a whole number", "decimal": "a nu
 
 
 class Field(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """One entry under a template's `fields`. In a block, each cell has a copy under its own name."""
+    """One of a template's `fields`. In a block, each cell has a copy under its own name."""
 
     box: tuple[float, float, float, float]
     type: FieldType = "number"

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from PIL import Image
 
 from inkdigit.documents.alignment import Alignment, Reference
-from inkdigit.documents.cells import PRINTED, CellReader, Share, Writing
+from inkdigit.documents.cells import PRINTED, CellReader, Share
 from inkdigit.documents.clippings import clipping
 from inkdigit.documents.patches import patches_around
 from inkdigit.documents.results import Cell, FormRow
@@ -21,6 +21,7 @@ from inkdigit.documents.template import Template, field_error
 from inkdigit.documents.ticks import weigh_tick
 from inkdigit.documents.verdicts import CLEAR, Verdict
 from inkdigit.documents.words import Word, words_on
+from inkdigit.documents.writing import Writing
 from inkdigit.pictures.decoding import pages
 from inkdigit.pictures.ink import Grey
 from inkdigit.reading.page import Page, Points

@@ -279,6 +279,7 @@ def _merge(grid: Grid, words: Sequence[Word]) -> None:
 
 def _unruled_spans(edges: Sequence[Rule], start: float, end: float) -> Iterator[list[int]]:
     """Runs of cells that are parted elsewhere by rules, but not between `start` and `end`."""
+    start, end = np.interp((0.25, 0.75), (0, 1), (start, end))  # Traced rules overshoot their ends.
     is_open = [edge.length > 0 and edge.share_of(start, end) < MISSING for edge in edges[1:-1]]
     for opened, run in itertools.groupby(range(len(is_open)), is_open.__getitem__):
         if opened:

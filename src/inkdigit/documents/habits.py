@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from inkdigit.documents.cells import Writing
 from inkdigit.documents.contents import Content
+from inkdigit.documents.writing import Writing
 
 FEWEST = 5  # Cells. Fewer show no habit.
 HABITUAL = 0.7  # What this share of a column does is its habit.

@@ -36,7 +36,7 @@ def keypoints_of(page: Page, pixels: int) -> Keypoints:
         return Keypoints(np.empty((0, 2)), np.empty((0, 128), np.float32), diagonal)
     # RootSIFT (Arandjelović and Zisserman 2012), whose likeness is a dot product.
     roots = np.sqrt(descriptors / (descriptors.sum(1, keepdims=True) + 1e-6))
-    return Keypoints((cv2.KeyPoint.convert(found) + 0.5) * pixel, roots, diagonal)
+    return Keypoints(np.add(cv2.KeyPoint.convert(found), 0.5) * pixel, roots, diagonal)
 
 
 def matches(ours: Keypoints, theirs: Keypoints) -> Iterator[tuple[Points, Points]]:

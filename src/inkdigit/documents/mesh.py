@@ -54,7 +54,7 @@ class Mesh(NamedTuple):
 def fit_mesh(
     size: tuple[float, ...], height: float, skew: float, level: list[Pairs], upright: list[Pairs]
 ) -> Mesh:
-    """`height` and `skew` are the writing's. Where no pair says otherwise, the page is only askew."""
+    """`height` and `skew` are the writing's. Where no pair lies, the page is only askew."""
     columns, rows = (min(MOST_NODES, 3 + int(side / (SPACING * height))) for side in size)
     xs, ys = np.meshgrid(np.linspace(0, size[0], columns), np.linspace(0, size[1], rows))
     nodes, along = np.c_[xs.ravel(), ys.ravel()], np.array([math.cos(skew), math.sin(skew)])

@@ -18,7 +18,7 @@ IN_LINE = 0.45  # In heights. Rules this close are one, or one double rule.
 
 
 class Rule(NamedTuple):
-    """A straight rule on the flat page. A rule across has a v for its position, and runs along u."""
+    """A straight rule on the flat page. One across has a v for its position, and runs along u."""
 
     position: float
     spans: tuple[tuple[float, float], ...]  # Where it is drawn, in order.
@@ -73,7 +73,7 @@ def gathered(rules: Sequence[Rule], height: float, widest_gap: float = np.inf) -
             own[0].append(rule)
         else:
             groups.append([rule])
-    joined = []
+    joined: list[Rule] = []
     for group in groups:
         runs: list[list[Rule]] = []
         for rule in sorted(group, key=lambda each: each.start):

@@ -4,13 +4,14 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Mapping
+from decimal import Decimal
 from fractions import Fraction
 
-from inkdigit.documents.cells import likeliest
 from inkdigit.documents.checks import Check
 from inkdigit.documents.contents import Content
 from inkdigit.documents.fields import Field
 from inkdigit.documents.verdicts import CLEAR, Verdict
+from inkdigit.documents.writing import likeliest
 
 # How much less likely the writing is if the check fails. People add up wrongly one time in ten or
 # so, and then in one of several ways.
@@ -83,8 +84,9 @@ def failure(check: Check, fields: Mapping[str, Field], verdicts: Mapping[str, Ve
     known = {name: value or Fraction() for name, value in values.items()}
     if check.holds(known):
         return ""
+    values_of_sides = (side.value(known) for side in check.sides)
     sides = " and ".join(
-        f"{float(min(max(side.value(known), -1e300), 1e300)):.10g}" for side in check.sides
+        f"{Decimal(each.numerator) / each.denominator:.10g}" for each in values_of_sides
     )
     return f"The check {_brief(check)} fails, with {sides}."
 

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec.structs import replace
 from PIL import Image
 
-from inkdigit.documents.cells import BLANK, CellReader, Share
+from inkdigit.documents.cells import CellReader, Share
 from inkdigit.documents.clippings import clipping
 from inkdigit.documents.grid import Grid, grids_on
 from inkdigit.documents.habits import Habit
@@ -12,6 +12,7 @@ from inkdigit.documents.results import Cell, Table, TablePage
 from inkdigit.documents.sharing import corners_of, shared_out
 from inkdigit.documents.survey import Survey, survey
 from inkdigit.documents.verdicts import Verdict
+from inkdigit.documents.writing import BLANK
 from inkdigit.reading.layout import Layout
 from inkdigit.reading.pipeline import Pipeline
 from inkdigit.reading.transcript import OK_CONFIDENCE

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from inkdigit.documents.cells import BLANK, Writing
 from inkdigit.documents.contents import NOTHING, Content, Parsed
+from inkdigit.documents.writing import BLANK, Writing
 from inkdigit.model.probability import sigmoid
 from inkdigit.pictures.ink import Grey
 
@@ -16,6 +16,7 @@ INSET, OUTLINE_INSET = (
     0.14,
     0.24,
 )  # Shares of a field, and of a printed box, that its sides may take.
+SMALLEST_HOLE = 12  # Square pixels, at that size.
 MARKED = 0.045  # Ink over this share of the inside is as likely a mark as not.
 STEEPNESS = 7  # Half as much, or twice, leaves a doubt of one in a hundred.
 
@@ -52,16 +53,15 @@ def _inside(shared: NDArray[np.bool_]) -> tuple[slice, slice]:
         if links[3] >= 0
     ]
     height, width = shared.shape
-    box, inset = (0, 0, width, height), INSET
+    x, y, inset = 0, 0, INSET
     smaller = [
         hole
         for hole in holes
-        if 12 < cv2.contourArea(hole)
+        if cv2.contourArea(hole) > SMALLEST_HOLE
         and max(np.ptp(hole[:, 0], axis=0) / (width, height)) < 1 - INSET
     ]
     if smaller:
-        box, inset = cv2.boundingRect(np.concatenate(smaller)), OUTLINE_INSET
-    x, y, width, height = box
+        (x, y, width, height), inset = cv2.boundingRect(np.concatenate(smaller)), OUTLINE_INSET
     return (
         slice(int(y + inset * height), int(y + (1 - inset) * height) + 1),
         slice(int(x + inset * width), int(x + (1 - inset) * width) + 1),

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
-from inkdigit.documents.cells import Chances, Writing, likeliest
 from inkdigit.documents.contents import Content
 from inkdigit.documents.results import Cell
+from inkdigit.documents.writing import Chances, Writing, likeliest
 from inkdigit.reading.results import Box
 from inkdigit.reading.transcript import OK_CONFIDENCE, calibrated
 

@@ -60,4 +60,5 @@ def _around(corners: Points, outline: Points) -> Points:
     flatten = cv2.getPerspectiveTransform(corners.astype(np.float32), square)
     flat = cv2.perspectiveTransform(outline[None], flatten)[0]
     low, high = flat.min(0) - EDGE, flat.max(0) + EDGE
-    return cv2.perspectiveTransform((low + square * (high - low))[None], np.linalg.inv(flatten))[0]
+    grown = low + square * (high - low)
+    return np.asarray(cv2.perspectiveTransform(grown[None], np.linalg.inv(flatten))[0])

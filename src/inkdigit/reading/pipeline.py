@@ -1,6 +1,6 @@
 """The stages of reading one picture, in order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image
@@ -15,6 +15,7 @@ from inkdigit.reading.page import Page
 from inkdigit.reading.paper import paper_corners
 from inkdigit.reading.phrases import Phrase, averaged, phrases_of, weighed
 from inkdigit.reading.recogniser import Frames, LineReader
+from inkdigit.reading.renaming import Renaming
 from inkdigit.reading.transcript import ReadLine, Transcript
 from inkdigit.reading.turns import Attempt, likeliest_way_up
 
@@ -42,6 +43,12 @@ class Pipeline:
         rows = [[self._read_again(layout, each) for each in row] for row in rows]
         calibration = self.recogniser.model.metadata.calibration
         return Transcript(layout.page, rows, calibration, self.classifier, certainty)
+
+    def for_cells(self) -> "Pipeline":
+        """Cells choose among candidates, so a classifier has its say before they are ranked."""
+        if self.classifier is None:
+            return self
+        return replace(self, recogniser=Renaming(self.recogniser, self.classifier))
 
     def upright(self, picture: Image.Image, sample: int | None = None) -> tuple[Attempt, float]:
         """The page read flat and the likeliest way up, with the probability of that way.

@@ -18,8 +18,10 @@ from fastapi.staticfiles import StaticFiles
 from starlette import datastructures
 from starlette.concurrency import run_in_threadpool
 
+from inkdigit.batch.documents import TableReader
 from inkdigit.batch.reader import Reader
 from inkdigit.batch.writers import write_text
+from inkdigit.documents.results import FormRow, Table
 from inkdigit.reading.results import Reading
 from inkdigit.reading.transcript import OK_CONFIDENCE
 from inkdigit.runtime.errors import InkdigitError, LimitError
@@ -33,8 +35,8 @@ MAX_LESSONS = 20_000
 mimetypes.add_type("text/javascript", ".js")
 mimetypes.add_type("text/css", ".css")
 mimetypes.add_type("text/html", ".html")
-(READINGS_SCHEMA,), SCHEMAS = msgspec.json.schema_components(
-    [list[Reading]], ref_template="#/components/schemas/{name}"
+(READINGS_SCHEMA, TABLES_SCHEMA, ROWS_SCHEMA), SCHEMAS = msgspec.json.schema_components(
+    [list[Reading], list[Table], list[FormRow]], ref_template="#/components/schemas/{name}"
 )
 READINGS = {"application/json": {"schema": READINGS_SCHEMA}}
 RESPONSES: dict[int | str, dict[str, Any]] = {
@@ -50,7 +52,7 @@ def create_app(reader: Reader, names: tuple[str, ...] | None = LOCAL_NAMES) -> F
     # FastAPI's own documentation pages load scripts from other hosts, so they are off.
     app = FastAPI(title="inkdigit", version=version("inkdigit"), docs_url=None, redoc_url=None)
     app.add_middleware(Guard, names=names)
-    lanes = work.Lanes()
+    lanes, tables, forms = work.Lanes(), TableReader(reader.model), work.Forms(reader.model)
 
     @app.exception_handler(InkdigitError)
     async def explain_failure(request: Request, error: InkdigitError) -> Response:
@@ -69,6 +71,25 @@ def create_app(reader: Reader, names: tuple[str, ...] | None = LOCAL_NAMES) -> F
         return _json(
             await lanes.run(file, partial(work.read, reader, file.filename or "", previews))
         )
+
+    @app.post("/api/table", responses=RESPONSES | _gives("Each table.", TABLES_SCHEMA))
+    async def table(file: UploadFile) -> Response:
+        """Read the tables in a picture or document."""
+        return _json(
+            await lanes.run(
+                file, partial(work.read_documents, tables, file.filename or ""), slow=True
+            )
+        )
+
+    @app.post("/api/form", responses=RESPONSES | _gives("A row for each page.", ROWS_SCHEMA))
+    async def form(template: UploadFile, picture: UploadFile, file: UploadFile) -> Response:
+        """Read copies of a form. `picture` stands for the one that the `template` names."""
+
+        def job(content: bytes) -> work.Answer:
+            form = forms.prepared(template.file.read(), picture.file.read())
+            return work.read_documents(form, file.filename or "", content)
+
+        return _json(await lanes.run(file, job, slow=True))
 
     @app.post("/api/explain", responses=RESPONSES)
     async def explain(file: UploadFile) -> Response:
@@ -95,6 +116,10 @@ def create_app(reader: Reader, names: tuple[str, ...] | None = LOCAL_NAMES) -> F
     app.mount("/static", StaticFiles(directory=STATIC))
     app.openapi()["components"]["schemas"].update(SCHEMAS)
     return app
+
+
+def _gives(description: str, schema: dict[str, Any]) -> dict[int | str, dict[str, Any]]:
+    return {200: {"description": description, "content": {"application/json": {"schema": schema}}}}
 
 
 def _json(value: object) -> Response:

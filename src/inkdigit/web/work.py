@@ -3,15 +3,23 @@
 import asyncio
 import base64
 import contextlib
+import functools
 import io
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import msgspec
 from PIL import Image
 from starlette.datastructures import UploadFile
 
+from inkdigit.batch.base import BatchReader
+from inkdigit.batch.documents import FormReader
+from inkdigit.batch.printer import Result
 from inkdigit.batch.reader import Reader
+from inkdigit.documents.template import parse_template
+from inkdigit.model.file import Model
 from inkdigit.pictures.decoding import PDF_HEADER_WITHIN, page_areas, pages
 from inkdigit.pictures.flatten import flattened
 from inkdigit.runtime.errors import InkdigitError, LimitError
@@ -22,6 +30,7 @@ MAX_PAGES = 200
 MAX_SLOW_JOBS = 48  # Half of the requests in flight, so that drawings always find room.
 QUICK_BYTES, QUICK_PIXELS = 1 << 20, 2_000_000
 PREVIEW_SIDE = 2400
+KEPT_FORMS = 4
 
 Answer = list[dict[str, Any]]
 
@@ -33,9 +42,11 @@ class Lanes:
         self.quick, self.slow = (ThreadPoolExecutor(available_cores()) for _ in range(2))
         self.slow_jobs = 0
 
-    async def run(self, upload: UploadFile, work: Callable[[bytes], Answer]) -> Answer:
+    async def run(
+        self, upload: UploadFile, work: Callable[[bytes], Answer], slow: bool = False
+    ) -> Answer:
         loop = asyncio.get_running_loop()
-        if (upload.size or 0) <= QUICK_BYTES:
+        if not slow and (upload.size or 0) <= QUICK_BYTES:
             content = await upload.read()
             # Opening a PDF could wait for another that is being rendered.
             is_raster = b"%PDF-" not in content[:PDF_HEADER_WITHIN]
@@ -57,6 +68,22 @@ class Lanes:
             self.slow_jobs -= 1
 
 
+class Forms:
+    """Keeps the latest templates ready, since a stack of copies may come one request at a time."""
+
+    def __init__(self, model: Model) -> None:
+        self.lock = threading.Lock()
+        self.reader = functools.lru_cache(KEPT_FORMS)(
+            lambda template, picture: FormReader(
+                parse_template(template, "The template", picture), model
+            )
+        )
+
+    def prepared(self, template: bytes, picture: bytes) -> FormReader:
+        with self.lock:  # Requests that come together prepare it once.
+            return self.reader(template, picture)
+
+
 def _within_limits(content: bytes) -> bytes:
     if len(page_areas(content, MAX_PAGES + 1)) > MAX_PAGES:
         raise LimitError(
@@ -75,6 +102,17 @@ def read(reader: Reader, name: str, previews: bool, content: bytes) -> Answer:
             answer[-1]["preview"] = _data_url(copy, "jpeg")
     if all(fields["status"] == "error" for fields in answer):
         raise InkdigitError(answer[0]["message"])
+    return answer
+
+
+def read_documents(reader: BatchReader[Result], name: str, content: bytes) -> Answer:
+    """A page that is not the form is an answer. A file that does not open is a failure."""
+    answer, failures = [], []
+    for number, page in enumerate(pages(content), 1):
+        answer += msgspec.to_builtins(reader.printer.objects(reader.read_page(page, name, number)))
+        failures += [page] if isinstance(page, InkdigitError) else []
+    if len(failures) == number:
+        raise failures[0]
     return answer
 
 

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from inkdigit.batch.printer import Label
 from inkdigit.documents.results import Cell
-
-LEGIBLE = 0.5  # Words that are less likely than this to be spelled right are marked.
+from inkdigit.documents.writing import LEGIBLE
 
 
 def plain(cell: Cell) -> str:

@@ -49,8 +49,8 @@ class TablePrinter(Printer[TablePage]):
     def spreadsheet(self, results: Iterable[TablePage]) -> bytes:
         from inkdigit.batch.printers.workbook import Workbook
 
-        book, contents = Workbook(self.name), []
-        is_plain = True
+        book, is_plain = Workbook(self.name), True
+        contents: list[tuple[str, int, str, str, str]] = []
         for result in results:
             is_plain = not (contents or result.message) and len(result.tables) == 1
             for table in result.listed():

@@ -10,9 +10,9 @@ import xlsxwriter
 from msgspec import UNSET
 from PIL import Image
 
-from inkdigit.batch.printers.cells import LEGIBLE
 from inkdigit.documents.results import Cell
 from inkdigit.documents.values import quantity
+from inkdigit.documents.writing import LEGIBLE
 from inkdigit.runtime.errors import LimitError
 
 LONGEST_NAME = 31  # Of a sheet.

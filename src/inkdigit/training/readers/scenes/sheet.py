@@ -60,7 +60,7 @@ class Sheet:
         rng = self.rng
         paths = np.array([[(start, level), (end, level)] for level in levels])
         if by_hand:
-            knots = (np.linspace(*path, 4) + rng.noise(4, 2) * (3, 0.9) for path in paths)
+            knots = (np.linspace(a, b, 4) + rng.noise(4, 2) * (3, 0.9) for a, b in paths)
             paths = np.array([curve(each) for each in knots])
         paths = paths[..., ::-1] if upright else paths
         layer = np.zeros_like(self.pen)
