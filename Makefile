@@ -3,6 +3,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt
 
+export DENO_NO_UPDATE_CHECK = 1
+
 .PHONY: run test docs format pins
 
 run: .venv/ready
@@ -13,6 +15,8 @@ run: .venv/ready
 test: .venv/ready-to-test programs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/deno lint
+	$(BIN)/deno fmt --check
 	$(BIN)/mypy
 	.ci/wheels
 	$(BIN)/pytest
@@ -24,6 +28,7 @@ docs: .venv/ready-to-test
 format: .venv/ready-to-test
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+	$(BIN)/deno fmt
 
 # Records the versions that are installed now. PyTorch's build (+cpu, +cu130) is left to the machine.
 pins:

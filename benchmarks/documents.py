@@ -40,7 +40,7 @@ def outcome(truth: str, cell: dict[str, str]) -> Outcome:
 
 
 def report(name: str, pages: Sequence[Sequence[Outcome]]) -> None:
-    """A number that was passed as `empty` counts among the unflagged, since nobody would check it."""
+    """A number that was passed as `empty` counts as unflagged, since nobody would check it."""
     every = [each for page in pages for each in page]
     numbers = [own for page in pages if (own := [each for each in page if each.written])]
     unflagged = [e for e in every if e.status == "ok" or (e.written and e.status == "empty")]
@@ -105,7 +105,7 @@ def tables(data: Path, peers: bool = True) -> None:
 
 @app.command()
 def forms(data: Path, peers: bool = True) -> None:
-    """DATA has a folder for each form: its copies, a template.toml, and a truth.csv of their rows."""
+    """DATA has a folder for each form: its copies, a template.toml and their truth.csv."""
     every, odd, times = [], [], [0.0, 0.0]
     for folder in sorted(data.iterdir()):
         rows = list(csv.DictReader((folder / "truth.csv").read_text("utf-8").splitlines()))

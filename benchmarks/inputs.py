@@ -75,7 +75,7 @@ def pdf(path: Path, count: int) -> None:
 
 
 def sheet(seed: int | None, rows: int, columns: int) -> Image.Image:
-    """A ruled table under a printed title. It has a number in each cell, unless the seed is None."""
+    """A ruled table under a printed title. Each cell has a number, unless the seed is None."""
     page = Image.new("L", (columns * CELL[0] + 2 * MARGIN, rows * CELL[1] + 2 * MARGIN), 235)
     draw, random = ImageDraw.Draw(page), np.random.default_rng(seed)
     draw.text((MARGIN, 30), "Daily counts at the weighing station", 20, ImageFont.load_default(44))

@@ -1,10 +1,6 @@
-import re
-import subprocess
-
-import httpx
 import numpy as np
 import pytest
-from support import COMMAND
+from support import serving
 
 import inkdigit
 
@@ -49,13 +45,7 @@ def _in_scratch_folder(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def server():
     """The address of a real `inkdigit serve`."""
-    with subprocess.Popen(
-        [*COMMAND, "serve", "--port", "0"], stderr=subprocess.PIPE, text=True
-    ) as process:
-        try:
-            address = re.search(r"http://\S+", process.stderr.readline())[0]
-            httpx.get(f"{address}/api/health", timeout=30).raise_for_status()
-            yield address
-        finally:
-            process.terminate()
+    with serving() as (address, process):
+        yield address
+        process.terminate()
         assert process.stderr.read() == ""

@@ -4,6 +4,7 @@ import contextlib
 import csv
 import functools
 import io
+import re
 import struct
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import zlib
 from pathlib import Path
 
 import cv2
+import httpx
 import numpy as np
 from PIL import Image
 
@@ -46,6 +48,16 @@ def running(command, stderr=subprocess.DEVNULL, **options):
             yield process
         finally:
             process.kill()
+
+
+@contextlib.contextmanager
+def serving(port=0):
+    """A real `inkdigit serve`: its address and its process."""
+    command = [*COMMAND, "serve", "--port", str(port)]
+    with running(command, subprocess.PIPE, text=True) as process:
+        address = re.search(r"http://\S+", process.stderr.readline())[0]
+        httpx.get(f"{address}/api/health", timeout=30).raise_for_status()
+        yield address, process
 
 
 def wait_until(condition):

@@ -83,10 +83,10 @@ CHECK = " + ".join(MARKS) + " == total"
 def form_of(values, style=0):
     page = blank(720, 960)
     for text, left, base in (
-        ("Harvest record, form 27", 60, 70), ("Sample", 60, 180), ("Weight", 500, 180), ("kg", 850, 180),
+        ("Harvest record, form 27", 60, 70), ("Sample", 60, 180), ("Weight", 500, 180),
         ("Counts for each of the six trays", 60, 270), ("Total", 700, 360), ("Late", 100, 540),
         ("Signed", 370, 540), ("Return this sheet to the office by Friday.", 60, 630),
-        ("Keep a copy with the samples, in a dry place.", 60, 675),
+        ("kg", 850, 180), ("Keep a copy with the samples, in a dry place.", 60, 675),
     ):  # fmt: skip
         typeset(page, text, left, base)
     for x in (*range(200, 460, 9), *range(620, 840, 9)):

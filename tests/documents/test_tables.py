@@ -30,7 +30,7 @@ def only(picture):
 
 
 def numbers(rows):
-    return [[text for text in row[1:]] for row in rows[1:]]
+    return [row[1:] for row in rows[1:]]
 
 
 @pytest.mark.parametrize("ruling", ["printed", "by hand", "lined", "squared", "bare"])

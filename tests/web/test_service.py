@@ -79,18 +79,18 @@ def test_too_many_bytes_are_refused_before_they_are_sent(client):
         assert b" 413 " in connection.recv(100)
 
 
-def test_overload_gets_503_and_passes(client):
+def test_overload_gets_503_until_the_stalled_uploads_time_out(client):
     def answered_with(status):
-        return any(
-            time.sleep(0.05) or upload(client, b"").status_code == status for _ in range(200)
-        )
+        return any(time.sleep(0.1) or upload(client, b"").status_code == status for _ in range(300))
 
     with contextlib.ExitStack() as stack:
-        for _ in range(MAX_IN_FLIGHT + 1):
-            stack.enter_context(started_upload(client, 1000))
+        stalled = [
+            stack.enter_context(started_upload(client, 1000)) for _ in range(MAX_IN_FLIGHT + 1)
+        ]
         assert answered_with(503)
         assert client.get("/api/health").status_code == 200
-    assert answered_with(400)
+        assert answered_with(400)
+        assert b" 408 " in stalled[0].recv(100)
 
 
 def test_slow_documents_do_not_hold_up_a_drawing(client):

@@ -173,17 +173,17 @@ class BatchReader(ABC, Generic[Result]):
                 )
         return Summary(counts["read"], counts["failed"], counts["skipped"])
 
-    def read_page(self, page: Decoded, file: str = "", number: int = 1) -> Result:
+    def read_page(
+        self, page: Decoded, file: str = "", number: int = 1, clippings: bool = False
+    ) -> Result:
         """Read a page that is decoded already.
 
         Args:
             page: A Pillow image.
             file: The name for the reading to have.
             number: The page number for it to have.
+            clippings: Whether doubtful cells and words keep a `picture` of their writing.
         """
-        return self._read_page(page, file, number, clippings=False)
-
-    def _read_page(self, page: Decoded, file: str, number: int, clippings: bool) -> Result:
         try:
             if isinstance(page, InkdigitError):
                 raise page
@@ -229,7 +229,7 @@ class BatchReader(ABC, Generic[Result]):
         results = []
         for task in tasks:
             for number, page in task.pages():
-                result, copy = self._read_page(page, task.file, number, clippings), None
+                result, copy = self.read_page(page, task.file, number, clippings), None
                 if draw and isinstance(page, Image.Image) and result.status != "error":
                     copy = annotated(page, self.printer.labels(result))
                 results.append((result, copy))

@@ -18,7 +18,7 @@ FILLER = 0.1  # Against `MISFIT`, this makes a filler likely and leaves it in do
 NO_NUMBER = 0.25  # Words or a scrawl are likelier than that, since they are so many.
 _DAY, _MONTH, _YEAR = r"(0?[1-9]|[12]\d|3[01])", r"(0?[1-9]|1[0-2])", r"(1[6-9]|20)?\d\d"
 _ORDERS = (
-    (_DAY, _MONTH, _YEAR), (_MONTH, _DAY, _YEAR), (_YEAR, _MONTH, _DAY), 
+    (_DAY, _MONTH, _YEAR), (_MONTH, _DAY, _YEAR), (_YEAR, _MONTH, _DAY),
     (_DAY, _MONTH), (_MONTH, _DAY), (_MONTH, _YEAR),
 )  # fmt: skip
 # A date or time in a row of boxes has no marks.
@@ -80,14 +80,15 @@ class Field(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def prior(self, content: Content) -> float:
         if not content.text:
             return NO_NUMBER if content.kind in ("words", "scrawl") else 1.0
-        return MISFIT if self._misfit(content.text) else 1.0
+        return MISFIT if self.misfit(content.text) else 1.0
 
     def objection(self, writing: Writing, content: Content) -> str:
         if content.kind == "words":
             return f"It holds words, such as {writing.transcript}."
-        return self._misfit(content.text) if content.text else ""
+        return self.misfit(content.text) if content.text else ""
 
-    def _misfit(self, text: str) -> str:
+    def misfit(self, text: str) -> str:
+        """Why this number does not suit the field, or nothing."""
         pattern, value = PATTERNS.get(self.type), self.value(text)
         if not (re.fullmatch(pattern, text) if pattern else value is not None):
             return f"It is not {NOUNS.get(self.type, f'a {self.type}')}."

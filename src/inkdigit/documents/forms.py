@@ -1,6 +1,5 @@
 """Read the copies of one form."""
 
-import contextlib
 import itertools
 from collections.abc import Iterator, Sequence
 
@@ -13,16 +12,16 @@ from inkdigit.documents.alignment import Alignment, Reference
 from inkdigit.documents.cells import PRINTED, CellReader, Share
 from inkdigit.documents.clippings import clipping
 from inkdigit.documents.patches import patches_around
-from inkdigit.documents.results import Cell, FormRow
-from inkdigit.documents.settling import failure, settled
+from inkdigit.documents.results import FormRow
+from inkdigit.documents.settling import failures, flagged, settled
 from inkdigit.documents.sharing import Boxes, corners_of, shared_out
 from inkdigit.documents.tables import TELLING_LINES
 from inkdigit.documents.template import Template, field_error
 from inkdigit.documents.ticks import weigh_tick
-from inkdigit.documents.verdicts import CLEAR, Verdict
+from inkdigit.documents.verdicts import Verdict
 from inkdigit.documents.words import Word, words_on
 from inkdigit.documents.writing import Writing
-from inkdigit.pictures.decoding import pages
+from inkdigit.pictures.decoding import first_page
 from inkdigit.pictures.ink import Grey
 from inkdigit.reading.page import Page, Points
 from inkdigit.reading.pipeline import Pipeline, page_of
@@ -32,17 +31,13 @@ SMALLEST_FIELD = 6  # Pixels, along each side.
 SAME_PLACE = 0.6  # In heights, between a character on a copy and one on the template.
 OUT_OF_VIEW = 0.15  # A field may reach this share of its size beyond the edge of the picture.
 FITTING = 0.15  # Around a field, a copy shows at least this share of the template's corners.
-NAMED = 8  # A message names at most so many fields.
 
 
 class Form:
     def __init__(self, template: Template, pipeline: Pipeline) -> None:
         self.template, self.pipeline = template, pipeline
-        with contextlib.closing(pages(template.picture)) as decoded:
-            picture = next(decoded)
         try:
-            if isinstance(picture, InkdigitError):
-                raise picture
+            picture = first_page(template.picture)
             layout = pipeline.upright(picture, TELLING_LINES)[0].layout
             page = page_of(picture).turned(layout.page.turns)
             self.reference = Reference(
@@ -64,13 +59,8 @@ class Form:
             raise InkdigitError("It does not match the template's picture.")
         writings: dict[int, Writing] = {}
         for index, patch in enumerate(self.patches):
-            writings.update(
-                zip(
-                    patch.fields,
-                    self._weigh(index, Page(patch.window.cut(page, alignment.on_copy))),
-                    strict=True,
-                )
-            )
+            cut = Page(patch.window.cut(page, alignment.on_copy))
+            writings.update(zip(patch.fields, self._weigh(index, cut), strict=True))
         verdicts = {
             field.name: Verdict.of(field.without_fillers(writings[index]), field)
             for index, field in enumerate(fields)
@@ -91,31 +81,22 @@ class Form:
                 cells[name] = replace(
                     cells[name], text="", confidence=0.0, status="review", message=doubt
                 )
-        failures = []
-        for check in self.template.checks:
-            if message := failure(check, by_name, verdicts):
-                failures.append(message)
-                # With every field clear, the writer or any one of them may be wrong.
-                unsure = [name for name in check.names if cells[name].status == "review"]
-                for name in check.names:
-                    if not unsure or name in unsure or verdicts[name].chance < CLEAR:
-                        cells[name] = cells[name].flagged(message)
+        failed = list(failures(self.template.checks, by_name, cells))
+        cells = flagged(cells, failed)
         for (name, cell), outline in zip(cells.items(), outlines, strict=True):
             if clippings and cell.status == "review":
                 cells[name] = replace(cell, picture=clipping(page, outline))
-        return _row(cells, failures, outlines[0])
+        across, down = outlines[0, 1] - outlines[0, 0]
+        rotation = 90 * round(np.arctan2(down, across) / (np.pi / 2)) % 360
+        return FormRow.of(cells, rotation, [message for _, message in failed])
 
     def _weigh(self, index: int, cut: Page) -> Iterator[Writing]:
         patch, prints = self.patches[index], self.prints[index]
         layout = self.pipeline.layout(cut)
         words = words_on(self.pipeline, layout)
-        written = shared_out(
-            patch.boxes, [part for word in words for part in _without(word, prints)]
-        )
-        typeset, reader = (
-            shared_out(patch.boxes, words),
-            CellReader.among(words, self.pipeline, layout),
-        )
+        by_hand = [part for word in words for part in _without(word, prints)]
+        written, typeset = shared_out(patch.boxes, by_hand), shared_out(patch.boxes, words)
+        reader = CellReader.among(words, self.pipeline, layout)
         for field, box, own, every in zip(patch.fields, patch.boxes, written, typeset, strict=True):
             has_print = ((prints > box[:2]) & (prints < box[2:])).all(1).any()
             if self.template.fields[field].type == "tick":
@@ -204,18 +185,3 @@ def _room(own: Sequence[Word], every: Sequence[Word], box: Boxes) -> tuple[float
 def _within(picture: Grey, box: Boxes) -> Grey:
     left, top, right, bottom = np.rint(box).astype(int)
     return picture[top : max(top + 1, bottom), left : max(left + 1, right)]
-
-
-def _row(cells: dict[str, Cell], failures: Sequence[str], outline: Points) -> FormRow:
-    doubtful = [name for name, cell in cells.items() if cell.status == "review"]
-    named = ", ".join(doubtful[:NAMED]) + f" and {len(doubtful) - NAMED} more" * (
-        len(doubtful) > NAMED
-    )
-    across, down = outline[1] - outline[0]
-    is_written = any(cell.text for cell in cells.values())
-    return FormRow(
-        status="review" if doubtful else "ok" if is_written else "empty",
-        message=" ".join([*[f"Check {named}."] * bool(doubtful), *failures[:NAMED]]),
-        rotation=90 * round(np.arctan2(down, across) / (np.pi / 2)) % 360,
-        fields=cells,
-    )

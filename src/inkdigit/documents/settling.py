@@ -3,13 +3,16 @@
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from fractions import Fraction
+
+from msgspec import UNSET
 
 from inkdigit.documents.checks import Check
 from inkdigit.documents.contents import Content
 from inkdigit.documents.fields import Field
+from inkdigit.documents.results import Cell
 from inkdigit.documents.verdicts import CLEAR, Verdict
 from inkdigit.documents.writing import likeliest
 
@@ -25,7 +28,7 @@ def settled(
 ) -> dict[str, Verdict]:
     """New verdicts for the check's fields, by Bayes's rule. A clear one keeps its reading."""
     own = {name: verdicts[name] for name in check.names}
-    values = _values(check, fields, verdicts)
+    values = {name: _value(fields[name], verdict.content.text) for name, verdict in own.items()}
     if None in values.values():
         return {}
     rivals = sorted(
@@ -35,7 +38,7 @@ def settled(
             for content, chance in verdict.chances.items()
             if content != verdict.content
             and (odds := chance / verdict.chance) > RIVAL
-            and (value := _value(fields[name], content)) is not None
+            and (value := _value(fields[name], content.text)) is not None
         ),
         reverse=True,
     )[:MOST_RIVALS]
@@ -76,29 +79,36 @@ def _revised(verdict: Verdict, chances: dict[Content, float], check: Check) -> V
     return verdict._replace(chances=chances, content=best, settled_by=f"the check {_brief(check)}")
 
 
-def failure(check: Check, fields: Mapping[str, Field], verdicts: Mapping[str, Verdict]) -> str:
-    """What to say if the check does not hold, or nothing."""
-    values = _values(check, fields, verdicts)
-    if unknown := [name for name, value in values.items() if value is None]:
-        return f"The check {_brief(check)} needs a number in {unknown[0]}."
-    known = {name: value or Fraction() for name, value in values.items()}
-    if check.holds(known):
-        return ""
-    values_of_sides = (side.value(known) for side in check.sides)
-    sides = " and ".join(
-        f"{Decimal(each.numerator) / each.denominator:.10g}" for each in values_of_sides
-    )
-    return f"The check {_brief(check)} fails, with {sides}."
+def failures(
+    checks: Iterable[Check], fields: Mapping[str, Field], cells: Mapping[str, Cell]
+) -> Iterator[tuple[Check, str]]:
+    """The checks that do not hold, each with what to say."""
+    for check in checks:
+        values = {name: _value(fields[name], cells[name].text) for name in check.names}
+        known = {name: value for name, value in values.items() if value is not None}
+        if unknown := [name for name in values if name not in known]:
+            yield check, f"The check {_brief(check)} needs a number in {unknown[0]}."
+        elif not check.holds(known):
+            sides = (side.value(known) for side in check.sides)
+            shown = (f"{Decimal(side.numerator) / side.denominator:.10g}" for side in sides)
+            yield check, f"The check {_brief(check)} fails, with {' and '.join(shown)}."
 
 
-def _values(
-    check: Check, fields: Mapping[str, Field], verdicts: Mapping[str, Verdict]
-) -> dict[str, Fraction | None]:
-    return {name: _value(fields[name], verdicts[name].content) for name in check.names}
+def flagged(cells: Mapping[str, Cell], failed: Iterable[tuple[Check, str]]) -> dict[str, Cell]:
+    """Mark a failed check's doubtful fields. With none, the writer or any field may be wrong."""
+    marked = dict(cells)
+    for check, message in failed:
+        has_doubtful = any(cells[name].status == "review" for name in check.names)
+        for name in check.names:
+            cell = cells[name]
+            is_suspect = not has_doubtful or cell.status == "review" or cell.confidence < CLEAR
+            if is_suspect and cell.first_reading is UNSET:
+                marked[name] = marked[name].flagged(message)
+    return marked
 
 
-def _value(field: Field, content: Content) -> Fraction | None:
-    return field.value(content.text) if content.text else Fraction()
+def _value(field: Field, text: str) -> Fraction | None:
+    return field.value(text) if text else Fraction()
 
 
 def _brief(check: Check) -> str:

@@ -8,7 +8,7 @@ from inkdigit.documents.cells import CellReader, Share
 from inkdigit.documents.clippings import clipping
 from inkdigit.documents.grid import Grid, grids_on
 from inkdigit.documents.habits import Habit
-from inkdigit.documents.results import Cell, Table, TablePage
+from inkdigit.documents.results import Cell, Table, TablePage, overall
 from inkdigit.documents.sharing import corners_of, shared_out
 from inkdigit.documents.survey import Survey, survey
 from inkdigit.documents.verdicts import Verdict
@@ -39,8 +39,7 @@ def read_tables_on(pipeline: Pipeline, picture: Image.Image, clippings: bool) ->
     if upright < OK_CONFIDENCE:
         message = "The picture may be meant another way up."
         return TablePage(status="review", message=message, tables=tables)
-    is_doubtful = any(table.status == "review" for table in tables)
-    return TablePage(status="review" if is_doubtful else "ok", tables=tables)
+    return TablePage(status=overall(table.status for table in tables), tables=tables)
 
 
 def _too_many() -> LimitError:
@@ -68,12 +67,8 @@ def _table(pipeline: Pipeline, layout: Layout, page: Survey, grid: Grid, clippin
         if clippings and cell.status in ("words", "review"):
             cell = replace(cell, picture=clipping(layout.page, outlines[index]))
         cells.append(cell)
-    doubtful = sum(cell.status == "review" for cell in cells)
-    is_written = any(cell.status != "empty" for cell in cells)
-    return Table(
-        status="review" if doubtful else "ok" if is_written else "empty",
-        message=f"Check {doubtful:,} of its cells." * bool(doubtful),
-        rotation=90 * layout.page.turns,
-        box=layout.page.boxes_in_picture(np.reshape(outlines, (1, -1, 2)))[0],
-        rows=[cells[row * columns : (row + 1) * columns] for row in range(rows)],
+    return Table.of(
+        [cells[row * columns : (row + 1) * columns] for row in range(rows)],
+        90 * layout.page.turns,
+        layout.page.boxes_in_picture(np.reshape(outlines, (1, -1, 2)))[0],
     )

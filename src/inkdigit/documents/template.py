@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 import msgspec
+import tomli_w
 from msgspec.structs import replace
 
 from inkdigit.documents.checks import Check, parse_check
@@ -73,6 +74,14 @@ def parse_template(content: bytes, name: str, picture: bytes | Path) -> Template
     return Template(
         name, picture, fields, checks, hashlib.sha256(content + picture).digest(), files
     )
+
+
+def template_toml(draft: object) -> str:
+    """A template's file, from the same content as JSON gives it."""
+    try:
+        return tomli_w.dumps(msgspec.to_builtins(msgspec.convert(draft, _File)))
+    except (TypeError, msgspec.ValidationError) as error:
+        raise InkdigitError(f"This is not a template: {error}") from error
 
 
 def field_error(template: str, field: str, cause: str) -> InkdigitError:

@@ -1,5 +1,6 @@
 """Decode pictures of every supported format into upright pages."""
 
+import contextlib
 import io
 import itertools
 import warnings
@@ -56,6 +57,14 @@ def pages(source: Path | bytes, grey: bool = False) -> Generator[Decoded, None, 
             yield from _pdf_pages(file) if image is None else _raster_pages(image, grey)
     except Exception as error:  # Decoders raise many kinds of error for damaged files.
         yield _explained(error)
+
+
+def first_page(content: bytes) -> Image.Image:
+    with contextlib.closing(pages(content)) as decoded:
+        page = next(decoded)
+    if isinstance(page, InkdigitError):
+        raise page
+    return page
 
 
 def upright(image: Image.Image) -> Image.Image:

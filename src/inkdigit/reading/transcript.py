@@ -20,6 +20,7 @@ SEEN = 0.4  # The probability from which a page counts as having writing.
 SHOW_THROUGH = 0.2  # Of the strongest line's contrast. Fainter lines may be on the other side.
 SURE_WRITING = 0.85  # A line's score from which the detector's doubt no longer counts.
 RUNNERS_UP = 2
+LEFT_OUT = "Something that was left out may be a number."
 DIGIT_MARGIN = 0.12  # In heights, around a digit that is cut out for a classifier.
 
 
@@ -110,7 +111,7 @@ class Transcript:
     def _leave_out(self, rightly: float) -> None:
         self.complete *= rightly
         if rightly < OK_CONFIDENCE:
-            self.doubts.append((rightly, "Something that was left out may be a number."))
+            self.doubts.append((rightly, LEFT_OUT))
 
     def _number(self, placed: Placed, line: TextLine, confidence: float) -> Number:
         spelled, frames, places = placed

@@ -1,11 +1,6 @@
 """The routes."""
 
-import io
 import mimetypes
-import re
-import tempfile
-import zipfile
-from collections.abc import Iterator, Sequence
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -13,24 +8,21 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 from fastapi import FastAPI, Query, Request, Response, UploadFile
-from fastapi.responses import FileResponse, JSONResponse, StreamingResponse
+from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
-from starlette import datastructures
 from starlette.concurrency import run_in_threadpool
 
 from inkdigit.batch.documents import TableReader
 from inkdigit.batch.reader import Reader
-from inkdigit.batch.writers import write_text
 from inkdigit.documents.results import FormRow, Table
 from inkdigit.reading.results import Reading
 from inkdigit.reading.transcript import OK_CONFIDENCE
 from inkdigit.runtime.errors import InkdigitError, LimitError
-from inkdigit.runtime.escaping import as_text, write_csv
 from inkdigit.web import work
 from inkdigit.web.guard import LOCAL_NAMES, Guard
+from inkdigit.web.page import page_routes
 
 STATIC = Path(__file__).parent / "static"
-MAX_LESSONS = 20_000
 # Windows takes these from its registry, where a wrong one would stop the page's scripts.
 mimetypes.add_type("text/javascript", ".js")
 mimetypes.add_type("text/css", ".css")
@@ -45,7 +37,6 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
     413: {"description": "Past the limit on bytes, pixels or pages."},
     503: {"description": "Too many requests are waiting. Try again."},
 }
-XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 def create_app(reader: Reader, names: tuple[str, ...] | None = LOCAL_NAMES) -> FastAPI:
@@ -68,14 +59,14 @@ def create_app(reader: Reader, names: tuple[str, ...] | None = LOCAL_NAMES) -> F
         previews: Annotated[bool, Query(description="Add each page as a JPEG data URL.")] = False,
     ) -> Response:
         """Read the numbers in a picture or document."""
-        return _json(
+        return work.as_json(
             await lanes.run(file, partial(work.read, reader, file.filename or "", previews))
         )
 
     @app.post("/api/table", responses=RESPONSES | _gives("Each table.", TABLES_SCHEMA))
     async def table(file: UploadFile) -> Response:
         """Read the tables in a picture or document."""
-        return _json(
+        return work.as_json(
             await lanes.run(
                 file, partial(work.read_documents, tables, file.filename or ""), slow=True
             )
@@ -89,25 +80,21 @@ def create_app(reader: Reader, names: tuple[str, ...] | None = LOCAL_NAMES) -> F
             form = forms.prepared(template.file.read(), picture.file.read())
             return work.read_documents(form, file.filename or "", content)
 
-        return _json(await lanes.run(file, job, slow=True))
+        return work.as_json(await lanes.run(file, job, slow=True))
 
     @app.post("/api/explain", responses=RESPONSES)
     async def explain(file: UploadFile) -> Response:
         """Read one picture, adding `digits`: each in MNIST form, with its probabilities."""
-        return _json(await lanes.run(file, partial(work.explain, reader)))
+        return work.as_json(await lanes.run(file, partial(work.explain, reader)))
 
     @app.post("/api/export", openapi_extra={"requestBody": {"content": READINGS}})
     async def export(request: Request, format: Literal["csv", "xlsx"] = "csv") -> Response:
         """Turn a list of readings into a table."""
-        return await run_in_threadpool(_table, await request.body(), format)
+        body = await request.body()
+        readings = await run_in_threadpool(work.decoded, body, list[Reading], "a list of readings")
+        return await run_in_threadpool(work.exported, reader.printer, readings, format)
 
-    @app.post("/api/lessons", include_in_schema=False)
-    async def lessons(request: Request) -> Response:
-        async with request.form(max_files=MAX_LESSONS, max_fields=MAX_LESSONS) as form:
-            chunks = await run_in_threadpool(
-                _lessons_zip, form.getlist("picture"), form.getlist("text")
-            )
-        return StreamingResponse(chunks, media_type="application/zip")
+    app.include_router(page_routes(reader, tables, forms, lanes))
 
     @app.get("/", include_in_schema=False)
     async def page() -> Response:
@@ -120,43 +107,3 @@ def create_app(reader: Reader, names: tuple[str, ...] | None = LOCAL_NAMES) -> F
 
 def _gives(description: str, schema: dict[str, Any]) -> dict[int | str, dict[str, Any]]:
     return {200: {"description": description, "content": {"application/json": {"schema": schema}}}}
-
-
-def _json(value: object) -> Response:
-    return Response(msgspec.json.encode(value), media_type="application/json")
-
-
-def _table(body: bytes, format: str) -> Response:
-    try:
-        readings = msgspec.json.decode(body, type=list[Reading])
-    except (msgspec.MsgspecError, UnicodeDecodeError) as error:
-        raise InkdigitError(f"The body is not a list of readings: {error}") from error
-    if format == "xlsx":
-        return Response(Reader.printer.spreadsheet(readings), media_type=XLSX)
-    text = io.StringIO()
-    write_text(Reader.printer, readings, text, "csv")
-    return Response(text.getvalue().encode("utf-8-sig"), media_type="text/csv")
-
-
-def _lessons_zip(pictures: Sequence[object], texts: Sequence[object]) -> Iterator[bytes]:
-    """Pictures and a labels.csv, as `teach` takes them."""
-    file, rows = tempfile.TemporaryFile(), []  # noqa: SIM115 - the chunks' iterator closes it.
-    with zipfile.ZipFile(file, "w") as archive:
-        for number, (picture, text) in enumerate(zip(pictures, texts, strict=False), 1):
-            if isinstance(picture, datastructures.UploadFile) and isinstance(text, str):
-                stem = re.sub(r"[^\w-]+", "_", Path(picture.filename or "").stem)[:50]
-                rows.append((f"{number:04}-{stem}.jpg", as_text(text)))
-                archive.writestr(rows[-1][0], picture.file.read())
-        table = io.StringIO()
-        write_csv(table, ("file", "text"), rows)
-        archive.writestr("labels.csv", table.getvalue())
-    if not len(rows) == len(pictures) == len(texts):
-        file.close()
-        raise InkdigitError("Send one `text` field for each `picture` file.")
-
-    def chunks() -> Iterator[bytes]:
-        with file:
-            file.seek(0)
-            yield from iter(partial(file.read, 1 << 20), b"")
-
-    return chunks()

@@ -1,5 +1,6 @@
 """Turn requests away before they cost anything: foreign, too large, or one too many."""
 
+import asyncio
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -8,8 +9,10 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BYTES = 100 << 20
-MAX_EXPORT_BYTES = 1 << 30  # A lessons zip holds every picture that was checked.
+MAX_EXPORT_BYTES = 1 << 30
+EXPORTS = "/page/lessons", "/page/export"  # These take a whole batch at once.
 MAX_IN_FLIGHT = 96
+STALLED = 10  # Seconds. An upload that sends nothing for so long gives its place up.
 LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
 RESPONSE_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:; "
@@ -44,12 +47,16 @@ class Guard:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
-        limit = MAX_EXPORT_BYTES if scope["path"] == "/api/lessons" else MAX_BYTES
-        received, is_work = 0, scope["method"] == "POST"
+        limit = MAX_EXPORT_BYTES if scope["path"] in EXPORTS else MAX_BYTES
+        received, is_work, is_complete = 0, scope["method"] == "POST", False
 
         async def counted() -> Message:
-            nonlocal received
-            message = await receive()
+            nonlocal received, is_complete
+            try:
+                message = await asyncio.wait_for(receive(), None if is_complete else STALLED)
+            except TimeoutError:
+                raise HTTPException(408, "The upload stalled.", {"Connection": "close"}) from None
+            is_complete = not message.get("more_body")
             received += len(message.get("body", b""))
             if received > limit:  # A chunked upload does not declare its length.
                 raise _too_large(limit)

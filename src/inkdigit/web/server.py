@@ -34,4 +34,5 @@ def serve(host: str, port: int, model: ModelSource | None) -> None:
     if not local:
         say("Anyone who can reach this address can use it: there is no login.")
     with contextlib.suppress(KeyboardInterrupt):
-        uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+        settings = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1)
+        uvicorn.Server(settings).run([listener])

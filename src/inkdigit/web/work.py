@@ -6,21 +6,23 @@ import contextlib
 import functools
 import io
 import threading
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from PIL import Image
 from starlette.datastructures import UploadFile
+from starlette.responses import Response
 
 from inkdigit.batch.base import BatchReader
 from inkdigit.batch.documents import FormReader
-from inkdigit.batch.printer import Result
+from inkdigit.batch.printer import Printer, Result
 from inkdigit.batch.reader import Reader
+from inkdigit.batch.writers import write_text
 from inkdigit.documents.template import parse_template
 from inkdigit.model.file import Model
-from inkdigit.pictures.decoding import PDF_HEADER_WITHIN, page_areas, pages
+from inkdigit.pictures.decoding import PDF_HEADER_WITHIN, first_page, page_areas, pages
 from inkdigit.pictures.flatten import flattened
 from inkdigit.runtime.errors import InkdigitError, LimitError
 from inkdigit.runtime.parallel import available_cores
@@ -32,6 +34,9 @@ QUICK_BYTES, QUICK_PIXELS = 1 << 20, 2_000_000
 PREVIEW_SIDE = 2400
 KEPT_FORMS = 4
 
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+Shape = TypeVar("Shape")
 Answer = list[dict[str, Any]]
 
 
@@ -57,15 +62,27 @@ class Lanes:
             ):
                 return await loop.run_in_executor(self.quick, work, content)
             await upload.seek(0)
+        with self.slow_place():  # A waiting upload stays in its temporary file, not in memory.
+            return await loop.run_in_executor(
+                self.slow, lambda: work(within_limits(upload.file.read()))
+            )
+
+    @contextlib.contextmanager
+    def slow_place(self) -> Iterator[None]:
         if self.slow_jobs >= MAX_SLOW_JOBS:
             raise busy()
         self.slow_jobs += 1
-        try:  # A waiting upload stays in its temporary file, not in memory.
-            return await loop.run_in_executor(
-                self.slow, lambda: work(_within_limits(upload.file.read()))
-            )
+        try:
+            yield
         finally:
             self.slow_jobs -= 1
+
+    async def steps(self, work: Iterator[bytes]) -> AsyncIterator[bytes]:
+        """Each step waits its turn, and none is taken once the client has gone."""
+        loop = asyncio.get_running_loop()
+        with self.slow_place():
+            while chunk := await loop.run_in_executor(self.slow, next, work, b""):
+                yield chunk
 
 
 class Forms:
@@ -84,7 +101,7 @@ class Forms:
             return self.reader(template, picture)
 
 
-def _within_limits(content: bytes) -> bytes:
+def within_limits(content: bytes) -> bytes:
     if len(page_areas(content, MAX_PAGES + 1)) > MAX_PAGES:
         raise LimitError(
             f"The document is past the limit of {MAX_PAGES} pages. Use `inkdigit read`."
@@ -97,9 +114,7 @@ def read(reader: Reader, name: str, previews: bool, content: bytes) -> Answer:
     for number, page in enumerate(pages(content), 1):
         answer.append(reader.read_page(page, name, number).to_dict())
         if previews and isinstance(page, Image.Image):
-            copy = flattened(page, "RGB")
-            copy.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
-            answer[-1]["preview"] = _data_url(copy, "jpeg")
+            answer[-1]["preview"] = preview(page)
     if all(fields["status"] == "error" for fields in answer):
         raise InkdigitError(answer[0]["message"])
     return answer
@@ -118,18 +133,41 @@ def read_documents(reader: BatchReader[Result], name: str, content: bytes) -> An
 
 def explain(reader: Reader, content: bytes) -> Answer:
     """A first page's reading, with each digit in MNIST form and with its probabilities."""
-    with contextlib.closing(pages(content)) as decoded:
-        page = next(decoded)
-    if isinstance(page, InkdigitError):
-        raise page
-    reading, views = reader.explain(page)
+    reading, views = reader.explain(first_page(content))
     digits = [
         view._asdict() | {"image": _data_url(Image.fromarray(view.image), "png")} for view in views
     ]
     return [reading.to_dict() | {"digits": digits}]
 
 
+def preview(page: Image.Image) -> str:
+    copy = flattened(page, "RGB")
+    copy.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE), Image.Resampling.BILINEAR)
+    return _data_url(copy, "jpeg")
+
+
+def as_json(value: object) -> Response:
+    return Response(msgspec.json.encode(value), media_type="application/json")
+
+
+def decoded(body: bytes, shape: type[Shape], name: str) -> Shape:
+    try:
+        return msgspec.json.decode(body, type=shape)
+    except (msgspec.MsgspecError, UnicodeDecodeError) as error:
+        raise InkdigitError(f"The body is not {name}: {error}") from error
+
+
+def exported(printer: Printer[Result], results: Iterable[Result], format: str) -> Response:
+    if format == "xlsx":
+        return Response(printer.spreadsheet(results), media_type=XLSX)
+    text = io.StringIO()
+    write_text(printer, results, text, format)
+    if format == "jsonl":
+        return Response(text.getvalue(), media_type="application/jsonl")
+    return Response(text.getvalue().encode("utf-8-sig"), media_type="text/csv")
+
+
 def _data_url(image: Image.Image, format: str) -> str:
     buffer = io.BytesIO()
-    image.save(buffer, format, quality=90)
+    image.save(buffer, format, quality=85)
     return f"data:image/{format};base64,{base64.b64encode(buffer.getvalue()).decode()}"

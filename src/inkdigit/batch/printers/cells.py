@@ -1,6 +1,8 @@
 """How a cell is shown where there is only room for text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+
+from msgspec import UNSET
 
 from inkdigit.batch.printer import Label
 from inkdigit.documents.results import Cell
@@ -14,6 +16,17 @@ def plain(cell: Cell) -> str:
 def marked(cell: Cell) -> str:
     """For a person to read."""
     return plain(cell) + "?" * (cell.status == "review")
+
+
+def settled_by_people(cells: Mapping[str, Cell]) -> str:
+    """For a row's message, since its columns have room only for texts."""
+    return "".join(
+        f" A person confirmed {name}."
+        if cell.first_reading == cell.text
+        else f" A person corrected {name} from {cell.first_reading or 'nothing'}."
+        for name, cell in cells.items()
+        if cell.first_reading is not UNSET
+    )
 
 
 def labels_of(cells: Iterable[Cell], rotation: int) -> list[Label]:

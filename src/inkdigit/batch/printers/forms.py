@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from inkdigit.batch.printer import Label, Printer, label
-from inkdigit.batch.printers.cells import labels_of, marked
+from inkdigit.batch.printers.cells import labels_of, marked, settled_by_people
 from inkdigit.documents.fields import Field
 from inkdigit.documents.results import FormRow
 from inkdigit.documents.values import decimal_mark
@@ -28,7 +28,7 @@ class FormPrinter(Printer[FormRow]):
         texts = result.texts | {
             "page": str(result.page),
             "status": result.status,
-            "message": result.message,
+            "message": (result.message + settled_by_people(result.fields)).strip(),
         }
         row = {column: as_text(texts.get(column, "")) for column in self.columns}
         yield row | {"file": as_file_name(result.file)}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
 
 from inkdigit.batch.printer import Label, Printer, label
-from inkdigit.batch.printers.cells import labels_of, marked, plain
+from inkdigit.batch.printers.cells import labels_of, marked, plain, settled_by_people
 from inkdigit.documents.results import Table, TablePage
 from inkdigit.documents.values import decimal_mark
 from inkdigit.runtime.escaping import as_file_name, as_text, printable
@@ -43,7 +43,7 @@ class TablePrinter(Printer[TablePage]):
                     "table": str(number) * bool(row),
                     "row": str(index) * bool(row),
                     "status": table.status if result.message else "review" if doubtful else "ok",
-                    "message": as_text(message.strip()),
+                    "message": as_text((message + settled_by_people(cells)).strip()),
                 } | {name: as_text(plain(cell)) for name, cell in cells.items()}
 
     def spreadsheet(self, results: Iterable[TablePage]) -> bytes:

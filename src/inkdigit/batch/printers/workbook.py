@@ -79,7 +79,7 @@ class Sheet:
         if is_quantity and cell.status != "words" and (found := quantity(cell.text, decimal_mark)):
             value = float(found.value)
             style["num_format"] = "0." + "0" * found.decimals if found.decimals else "General"
-        note = cell.message * (cell.status != "empty")
+        note = cell.message * (cell.status != "empty" or cell.first_reading is not UNSET)
         return Entry(value, style, note, b"" if cell.picture is UNSET else cell.picture)
 
     def add_row(self, entries: Sequence[Entry | str | float], origin: str) -> None:

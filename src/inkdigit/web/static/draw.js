@@ -1,18 +1,32 @@
-import { $, element, postFile } from "./common.js";
+// The drawing pad.
+import { ask, formOf } from "./api.js";
+import { $, element, latest } from "./dom.js";
 
+const PEN_WIDTH = 9;
 const pad = $("pad");
 const pen = pad.getContext("2d");
-let last = null;
-let sending = false;
-let changed = false;
-let drawing = 0; // Counts clearings, so that a late answer cannot revive an old drawing.
+let strokes = []; // Each is a list of points.
+let pointer = null; // The one that is drawing.
 
-function clear() {
-  drawing++;
-  changed = false;
+function paint() {
   pen.fillStyle = "#fff";
   pen.fillRect(0, 0, pad.width, pad.height);
-  show("Write a number above.", "hint");
+  Object.assign(pen, {
+    lineWidth: PEN_WIDTH,
+    lineCap: "round",
+    lineJoin: "round",
+    strokeStyle: "#1c2330",
+  });
+  for (const [[x, y], ...rest] of strokes) {
+    pen.beginPath();
+    // A path of no length would leave no mark, and a click is a decimal point.
+    pen.arc(x, y, rest.length ? 0.1 : PEN_WIDTH / 5, 0, 2 * Math.PI);
+    for (const point of rest) pen.lineTo(...point);
+    pen.stroke();
+  }
+  $("undo-stroke").disabled = !strokes.length;
+  if (strokes.length) read();
+  else show("Write a number above.", "hint");
 }
 
 function show(text, style, digits = []) {
@@ -36,48 +50,43 @@ function digitCard({ text, image, probabilities }) {
   );
 }
 
-// One request is in flight at a time, and the latest strokes follow it.
-async function read() {
-  changed = true;
-  if (sending) return;
-  sending = true;
-  while (changed) {
-    changed = false;
-    const asked = drawing;
-    try {
-      const blob = await new Promise((done) => pad.toBlob(done));
-      const [reading] = await postFile("api/explain", blob, "drawing.png");
-      if (asked !== drawing) continue;
-      const doubt = reading.status === "review" ? " (unsure)" : "";
-      if (reading.text) show(reading.text + doubt, reading.status, reading.digits);
-      else show("No digit yet.", "hint");
-    } catch (error) {
-      show(error.message, "hint review");
-    }
+const read = latest(async () => {
+  try {
+    const file = await new Promise((done) => pad.toBlob(done));
+    const [{ text, status, digits }] = await ask("api/explain", formOf({ file }));
+    if (!strokes.length) return; // A late answer must not revive a cleared drawing.
+    if (text) show(status === "review" ? `${text} (unsure)` : text, status, digits);
+    else show("No digit yet.", "hint");
+  } catch (error) {
+    show(error.message, "hint review");
   }
-  sending = false;
-}
+});
 
-function stroke(event) {
+function extend({ pointerId, offsetX, offsetY }) {
+  if (pointerId !== pointer) return;
   const scale = pad.width / pad.clientWidth;
-  const point = [event.offsetX * scale, event.offsetY * scale];
-  Object.assign(pen, { lineWidth: 9, lineCap: "round", strokeStyle: "#1c2330" });
-  pen.beginPath();
-  pen.moveTo(...(last ?? point));
-  pen.lineTo(...point);
-  pen.stroke();
-  last = point;
-  read();
+  strokes.at(-1)?.push([offsetX * scale, offsetY * scale]);
+  paint();
 }
 
 export function startDrawing() {
   pad.addEventListener("pointerdown", (event) => {
-    if (!event.isPrimary) return;
-    pad.setPointerCapture(event.pointerId);
-    stroke(event);
+    if (pointer !== null) return; // A second finger, or a resting palm.
+    pointer = event.pointerId;
+    pad.setPointerCapture(pointer);
+    strokes.push([]);
+    extend(event);
   });
-  pad.addEventListener("pointermove", (event) => last && event.isPrimary && stroke(event));
-  pad.addEventListener("lostpointercapture", () => (last = null));
-  $("clear-pad").addEventListener("click", clear);
-  clear();
+  pad.addEventListener("pointermove", extend);
+  pad.addEventListener(
+    "lostpointercapture",
+    ({ pointerId }) => pointerId === pointer && (pointer = null),
+  );
+  for (const [id, kept] of [["undo-stroke", -1], ["clear-pad", 0]]) {
+    $(id).addEventListener("click", () => {
+      strokes = strokes.slice(0, kept);
+      paint();
+    });
+  }
+  paint();
 }

@@ -1,34 +1,76 @@
-import { element, post, warn } from "./common.js";
-import { isChanged, isChecked, needsCheck, pages, textOf } from "./pages.js";
+// Exports are made from the store, so they hold the corrections of every tab.
+import { post } from "./api.js";
+import { openBatch, pagesOf, work } from "./batch.js";
+import { $, counted, dismiss, download, notify } from "./dom.js";
+import { bodyOf, loadPages } from "./edits.js";
+import { judge, settled } from "./review.js";
+import { around, cutOut, upright } from "./sheet.js";
 
-async function download(name, path, body) {
-  try {
-    const href = URL.createObjectURL(await (await post(path, body)).blob());
-    element("a", { href, download: name }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  } catch (error) {
-    warn(`Nothing was exported. ${error.message}`);
-  }
+const LESSON_MARGINS = { numbers: [0.5, 0.3], tables: [0, 0], form: [0, 0] }; // In heights.
+
+async function storedPages() {
+  await settled();
+  await openBatch(work.batch.id);
+  await judge();
+  const files = [...work.files.values()];
+  const pages = await loadPages(pagesOf(files).map((page) => page.id));
+  let next = 0;
+  // An unread file gets an error row, so that the export cannot pass for complete.
+  return files.flatMap((file) => {
+    const own = pages.slice(next, next += file.pages.length);
+    const message = file.message || "It has not been read.";
+    const result = { file: file.name, page: own.length + 1, status: "error", message };
+    return file.state === "done" ? own : [...own, { result, values: [], edits: {} }];
+  });
 }
 
-function row(page) {
-  const { file, page: number, confidence, status, message } = page.reading;
-  const text = textOf(page);
-  const changed = page.lines.some(isChanged);
-  const fields = { file, page: number, text, confidence, status, message };
-  if (isChecked(page)) return { ...fields, status: text ? "ok" : "empty", message: changed ? "Corrected." : "Confirmed." };
-  return changed && page.lines.some(needsCheck) ? { ...fields, status: "review", message: "Edited, and not yet fully checked." } : fields;
+function isAgreed(pages) {
+  const count = (state) =>
+    pages.flatMap((page) => page.values).filter((value) => value.state === state).length;
+  const doubts = [
+    [count("invalid"), "typed value", "not valid"],
+    [count("doubtful"), "value", "still to check"],
+    [pages.filter(({ result }) => result.status === "error").length, "page", "not read"],
+  ].filter(([number]) => number).map(([number, noun, what]) => `${counted(number, noun)} ${what}`);
+  return !doubts.length ||
+    confirm(`This batch has ${doubts.join(", and ")}. Export it with those marked?`);
 }
 
-export function exportTable(format, failures) {
-  download(`readings.${format}`, `api/export?format=${format}`, JSON.stringify([...pages.map(row), ...failures]));
+async function exportTable(format) {
+  const pages = await storedPages();
+  if (!isAgreed(pages)) return;
+  const response = await post(`page/export?format=${format}`, bodyOf(work.batch, pages));
+  download(
+    work.batch.name + (format === "values" ? " values.csv" : `.${format}`),
+    await response.blob(),
+  );
 }
 
-export function exportLessons() {
+async function exportLessons() {
   const form = new FormData();
-  for (const page of pages.filter(isChecked)) {
-    form.append("picture", page.picture, page.reading.file);
-    form.append("text", textOf(page));
+  for (const page of await storedPages()) {
+    const lessons = page.values.filter((value) => value.is_lesson);
+    if (!lessons.length) continue;
+    const bitmap = await createImageBitmap(page.picture);
+    for (const { box, text } of lessons) {
+      const part = around(page, upright(page, box), ...LESSON_MARGINS[work.batch.kind]);
+      form.append("picture", await cutOut(page, bitmap, part), page.result.file);
+      form.append("text", text);
+    }
+    bitmap.close();
   }
-  download("lessons.zip", "api/lessons", form);
+  if (!form.has("text")) throw new Error("Confirm or correct some numbers first.");
+  download(`${work.batch.name} lessons.zip`, await (await post("page/lessons", form)).blob());
+}
+
+export function startExports() {
+  $("exports").addEventListener("click", async ({ target: { dataset: { format } } }) => {
+    if (!format) return;
+    dismiss("export");
+    try {
+      await (format === "lessons" ? exportLessons() : exportTable(format));
+    } catch (error) {
+      notify("export", `Nothing was exported. ${error.message}`);
+    }
+  });
 }

@@ -1,69 +1,50 @@
-import { $, element, postFile, warn } from "./common.js";
+// Choosing, making and removing batches, and starting the page's other parts.
+import { changes, createBatch, openBatch, removeBatch, saveBatch, work } from "./batch.js";
+import { $, counted, element } from "./dom.js";
 import { startDrawing } from "./draw.js";
-import { exportLessons, exportTable } from "./export.js";
-import { add, nameOf, pages, removeAll, restore } from "./pages.js";
-import { showReview } from "./review.js";
+import { startEditor } from "./editor.js";
+import { startExports } from "./export.js";
+import { startFiles } from "./files.js";
+import { enqueue, isUnread } from "./queue.js";
+import { startReview } from "./review.js";
 
-const failures = [];
-let done = 0;
-let total = 0;
-let queue = restore().then(showReview, () => warn("The server did not answer. Reload the page."));
+let listed = null;
 
-function showProgress() {
-  if (done === total) done = total = 0;
-  $("busy").hidden = !total;
-  $("busy").querySelector("span").textContent = `Reading file ${done + 1} of ${total}`;
-  Object.assign($("busy").querySelector("progress"), { max: total || 1, value: done });
+function showBatches() {
+  if (listed === work.batches) return;
+  listed = work.batches;
+  $("batches").replaceChildren(
+    ...listed.map(({ id, name, kind }) => element("option", { value: id }, `${name} (${kind})`)),
+  );
+  $("batches").value = work.batch?.id ?? "";
+  $("open-batch").hidden = !work.batch;
 }
 
-function fail(reading) {
-  failures.push(reading);
-  $("failures").append(element("li", {}, `${nameOf({ reading })}: ${reading.message}`));
+async function remove() {
+  await openBatch(work.batch.id); // Another tab may have added files.
+  const { batch, files } = work;
+  if (!batch) return;
+  const question = `Remove ${batch.name}, with ${
+    counted(files.size, "file")
+  } and your corrections? Export it first to keep them.`;
+  if (confirm(question)) await removeBatch(batch, new Set(files.keys()));
 }
 
-async function readFile(file) {
-  try {
-    for (const reading of await postFile("api/read?previews=true", file, file.name)) {
-      (reading.status === "error" ? fail : add)({ ...reading, file: file.name });
-    }
-  } catch (error) {
-    fail({ file: file.name, status: "error", message: error.message });
-  }
-  done++;
-  showProgress();
-  showReview();
-}
-
-function readFiles(files) {
-  total += files.length;
-  for (const file of files) queue = queue.then(() => readFile(file));
-  showProgress();
-}
-
-for (const input of [$("files"), $("camera")]) {
-  input.addEventListener("change", () => {
-    readFiles([...input.files]);
-    input.value = "";
-  });
-}
-addEventListener("paste", (event) => readFiles([...event.clipboardData.files]));
-for (const type of ["dragover", "dragleave", "drop"]) {
-  addEventListener(type, (event) => {
-    event.preventDefault();
-    $("drop").classList.toggle("over", type === "dragover");
-    if (type === "drop") readFiles([...event.dataTransfer.files]);
-  });
-}
-addEventListener("beforeunload", (event) => total && event.preventDefault());
-
-$("export-csv").addEventListener("click", () => exportTable("csv", failures));
-$("export-xlsx").addEventListener("click", () => exportTable("xlsx", failures));
-$("export-zip").addEventListener("click", exportLessons);
-$("remove-all").addEventListener("click", async () => {
-  if (!confirm(`Remove all ${pages.length} pictures and your corrections? Export them first to keep them.`)) return;
-  await removeAll();
-  failures.length = 0;
-  $("failures").replaceChildren();
-  showReview();
+changes.addEventListener("files", showBatches);
+changes.addEventListener(
+  "batch",
+  () => work.batch && enqueue(work.batch, [...work.files.values()].filter(isUnread)),
+);
+$("batches").addEventListener("change", ({ target }) => openBatch(target.value));
+$("remove-batch").addEventListener("click", remove);
+$("rename-batch").addEventListener("click", () => {
+  const name = prompt("The batch's name", work.batch.name)?.trim();
+  if (name) saveBatch({ ...work.batch, name });
 });
-startDrawing();
+$("new-batch").addEventListener("submit", (event) => {
+  event.preventDefault();
+  createBatch($("batch-name").value.trim(), $("kind").value);
+  $("batch-name").value = "";
+});
+for (const start of [startDrawing, startFiles, startEditor, startReview, startExports]) start();
+await openBatch(location.hash.slice(1));

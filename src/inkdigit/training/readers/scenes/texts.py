@@ -287,7 +287,8 @@ def cell(rng: Rng, known: Sequence[str]) -> list[Word]:
     match rng.weighted(
         (
             ("whole", 37), ("decimal", 25), ("leading", 6), ("half", 6), ("padded", 3),
-            ("filler", 8), ("code", 4), ("word", 4), ("value", 6), ("corrected", 3), ("per cent", 2),
+            ("filler", 8), ("code", 4), ("word", 4), ("value", 6), ("corrected", 3),
+            ("per cent", 2),
         )
     ):  # fmt: skip
         case "decimal":
