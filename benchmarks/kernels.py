@@ -1,26 +1,31 @@
-"""Each special-case speed-up, on against off. One stays only if it gains 15% on a recipe."""
+"""Each special-case speed-up, on against off. One stays only if it gains 15% on a recipe.
+
+Every measurement has a process of its own, since the allocator's settings outlast a switch.
+"""
 
 import contextlib
+import sys
 import time
 from statistics import median
-from unittest.mock import MagicMock, patch
+from unittest.mock import patch
 
 import torch
 import typer
-from common import show
+from common import measure, show
 
 import inkdigit
 from inkdigit.training import hardware
 from inkdigit.training.classifiers import loop
 from inkdigit.training.kernels import dropout, srelu, winograd
 
-SECONDS, ROUNDS = 1.0, 3
+SECONDS, ROUNDS = 1.5, 3
+
+app = typer.Typer()
 
 
 def plain_dropout(self, value):
-    return value * torch.empty_like(value).bernoulli_(self.kept, generator=self.random).div_(
-        self.kept
-    )
+    kept = torch.empty_like(value).bernoulli_(self.kept, generator=self.random)
+    return value * kept.div_(self.kept)
 
 
 def plain_srelu(self, value):
@@ -30,17 +35,11 @@ def plain_srelu(self, value):
 
 # Each has the recipe that it helps most, and what switches it off.
 SWITCHES = {
-    "cropping": ("column", lambda: patch.object(loop, "side_in_use", lambda stages: 28)),
-    "dropout": ("mlp-dropout", lambda: patch.object(dropout.Dropout, "forward", plain_dropout)),
-    "memory": (
-        "cnn-deep",
-        lambda: patch.object(hardware, "freed_memory_kept", contextlib.nullcontext),
-    ),
-    "srelu": ("cnn-srelu", lambda: patch.object(srelu.SReLU, "forward", plain_srelu)),
-    "winograd": (
-        "cnn-deep",
-        lambda: patch.object(winograd, "_tiling", MagicMock(return_value=None)),
-    ),
+    "cropping": ("column", (loop, "side_in_use", lambda stages: 28)),
+    "dropout": ("mlp-dropout", (dropout.Dropout, "forward", plain_dropout)),
+    "memory": ("cnn-deep", (hardware, "freed_memory_kept", contextlib.nullcontext)),
+    "srelu": ("cnn-srelu", (srelu.SReLU, "forward", plain_srelu)),
+    "winograd": ("cnn-deep", (winograd, "_tiling", lambda *arguments: None)),
 }
 
 
@@ -48,37 +47,33 @@ class Enough(Exception):
     pass
 
 
-def step_seconds(recipe: str, precision: str, images: inkdigit.Split) -> float:
-    moments = []
+@app.command(hidden=True)
+def step(name: str, recipe: str, on: bool) -> None:
+    """Print the seconds that a step takes in float32."""
+    images, moments = inkdigit.load_data().train.take(slice(50_000)), []
 
     def on_step(done: int, total: int) -> None:
         moments.append(time.perf_counter())
-        if len(moments) > 5 and moments[-1] - moments[0] > SECONDS:
+        if len(moments) > 5 and moments[-1] - moments[2] > SECONDS:
             raise Enough
 
-    chosen = hardware.choose_hardware("cpu", precision)
-    with chosen.claimed(), contextlib.suppress(Enough):
-        trainer = loop.Trainer(
-            inkdigit.load_recipe(recipe), images, images.take(slice(9)), 10, chosen
-        )
-        trainer.run_epoch(on_step)
-    return (moments[-1] - moments[2]) / (len(moments) - 3)  # The first steps warm up.
+    chosen = hardware.choose_hardware("cpu", "float32")
+    switch = contextlib.nullcontext() if on else patch.object(*SWITCHES[name][1])
+    with contextlib.suppress(Enough), switch, chosen.claimed():
+        settings = inkdigit.load_recipe(recipe)
+        loop.Trainer(settings, images, images.take(slice(9)), 10, chosen).run_epoch(on_step)
+    print((moments[-1] - moments[2]) / (len(moments) - 3))  # The first steps warm up.
 
 
-def main(precision: str = "float32") -> None:
-    images, _ = inkdigit.load_data().train.set_aside(0.1)
-    for name, (recipe, off) in SWITCHES.items():
-        ratios = []
-        for _ in range(ROUNDS):
-            on = step_seconds(recipe, precision, images)
-            with off():
-                ratios.append(step_seconds(recipe, precision, images) / on)
-        show(
-            f"{name} on {recipe}",
-            f"{median(ratios):.2f}x",
-            f"{min(ratios):.2f} to {max(ratios):.2f}",
-        )
+@app.command()
+def compare(names: list[str], recipe: str | None = None, rounds: int = ROUNDS) -> None:
+    """NAMES are from this file's table. `--recipe` tries them on another recipe."""
+    for name in names:
+        command = sys.executable, __file__, "step", name, recipe or SWITCHES[name][0]
+        ratios = [measure(*command, 0).json / measure(*command, 1).json for _ in range(rounds)]
+        spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
+        show(f"{name} on {command[-1]}", f"{median(ratios):.2f}x", spread)
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    app()

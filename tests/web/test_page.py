@@ -229,11 +229,12 @@ def test_folders_are_read_and_a_pasted_cell_is_only_text(page, context):
 def test_a_sideways_photo_is_shown_upright_and_fits_a_dark_phone(page):
     page.set_viewport_size({"width": 360, "height": 740})
     page.emulate_media(color_scheme="dark")
-    sideways = Image.fromarray(picture_of("234567 892345")).rotate(90, expand=True)
+    sideways = Image.fromarray(picture_of("234567 892345", 150)).rotate(90, expand=True)
     choose(page, {"a" * 90 + ".png": encoded(sideways)})
     expect(page.locator("#label")).to_contain_text("Line 1")
     box = page.locator("#context rect").bounding_box()
     assert box["width"] > 5 * box["height"]
+    assert page.locator("#context image").get_attribute("height") == str(sideways.height)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(16, 20, 28)"
 

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from inkdigit.documents.columns import DRAWN, NARROWEST, column_edges, spaced, undrawn
+from inkdigit.documents.columns import column_edges
 from inkdigit.documents.levels import levels_of, position_of, segments_of
 from inkdigit.documents.regions import NOWHERE, Area, bare_areas, ruled_areas
+from inkdigit.documents.rows import row_edges
 from inkdigit.documents.rules import Rule, gathered
 from inkdigit.documents.survey import Survey
 from inkdigit.documents.words import Word
@@ -21,7 +22,7 @@ MISSING = 0.25  # A rule that runs along less of a cell's side than this is miss
 REACHED = 0.45  # An empty outer column is the table's if the rules across cover this much of it.
 WRAPPED = 0.7  # Of a row. The lines of one merged cell are closer together than this.
 BLANK_CELLS = 11  # A ruled grid of more cells than this is a table even with no writing.
-SLIVER = 0.55  # Of the usual row. An empty row that is lower is the gap between two sections.
+LOW = 0.7  # An empty outer row or column under this share of the usual one is the margin.
 
 
 class Grid(NamedTuple):
@@ -114,7 +115,7 @@ def _grid(area: Area, words: list[Word], free: Sequence[Word], page: Survey) -> 
     for level in _outer_rows(area, free, [edge.position for edge in columns], height):
         area, words = area.around(level)._replace(left=area.left, right=area.right), words + level
     near = [rule for rule in page.across if rule.start < area.right and rule.end > area.left]
-    rows = _row_edges(area, words, gathered(near, height), columns, height)
+    rows = row_edges(area, words, gathered(near, height), columns, height)
     solid = [word for word in words if not word.is_mark]
     columns = _trimmed(columns, rows, [word.centres.mean() for word in solid])
     rows = _trimmed(rows, columns, [word.level for word in solid])
@@ -128,11 +129,13 @@ def _grid(area: Area, words: list[Word], free: Sequence[Word], page: Survey) -> 
 def _trimmed(edges: list[Rule], crossing: Sequence[Rule], written: Sequence[float]) -> list[Rule]:
     """Without the empty rows, or columns, at each end that the rules across them do not reach."""
     drawn = [rule for rule in crossing if rule.length]
+    usual = np.median(np.diff([edge.position for edge in edges])) if len(edges) > 1 else 0
 
     def is_spare(start: Rule, end: Rule) -> bool:
         shares = [rule.share_of(start.position, end.position) for rule in drawn]
         is_empty = not any(start.position < each < end.position for each in written)
-        return is_empty and sum(shares) <= REACHED * len(shares)
+        is_margin = end.position - start.position < LOW * usual
+        return is_empty and (is_margin or sum(shares) <= REACHED * len(shares))
 
     while len(edges) > 2 and is_spare(*edges[:2]):
         edges = edges[1:]
@@ -178,80 +181,6 @@ def _fits(level: Sequence[Word], us: Sequence[float], ruled: bool) -> bool:
     columns = len(us) - 1
     return len(filled) >= max(min(2, columns), 0.45 * columns) and len(crossed) <= max(
         columns < 6 and len(segments_of(level)) >= columns, 0.25 * len(inner)
-    )
-
-
-def _row_edges(
-    area: Area, words: Sequence[Word], rules: Sequence[Rule], columns: Sequence[Rule], height: float
-) -> list[Rule]:
-    words = sorted(words, key=lambda word: word.level)
-    at = np.array([word.level for word in words])
-    solid = np.array([word.level for word in words if not word.is_mark])
-
-    def is_ignored(rule: Rule) -> bool:
-        """The writing runs over it, as it does over the lines of squared paper."""
-        away = np.abs(solid - rule.position) / height
-        return bool((away < 0.22).sum() > max(1, 0.5 * (away < 0.9).sum()))
-
-    drawn = [
-        rule
-        for rule in rules
-        if area.top - height < rule.position < area.bottom + height
-        and rule.share_of(area.left, area.right) > DRAWN
-        and not is_ignored(rule)
-    ]
-    edges = spaced(
-        sorted([*drawn, undrawn(area.top), undrawn(area.bottom)]), 0.75 * NARROWEST * height
-    )
-    us = [edge.position for edge in columns[1:-1]]
-    is_grid = sum(edge.length > 0 for edge in columns) > 1 and area.ruled
-    sliver = (
-        SLIVER * float(np.median(np.diff([edge.position for edge in edges])))
-        if len(edges) > 2
-        else 0
-    )
-    rows = edges[:1]
-    for top, bottom in itertools.pairwise(edges):
-        own = words[slice(*at.searchsorted((top.position, bottom.position)))]
-        levels = levels_of(own, height)
-        if not is_grid or _are_rows(levels, us):
-            rows += [
-                undrawn((position_of(a) + position_of(b)) / 2)
-                for a, b in itertools.pairwise(levels)
-            ]
-        is_closed = top.length > 0 and bottom.length > 0
-        if own or (
-            is_grid
-            and bottom.position - top.position
-            > min(sliver, 1.5 * height) * (1 if is_closed else 1.4)
-        ):
-            rows.append(bottom)
-        elif len(rows) == 1:
-            rows = [bottom]
-    return rows
-
-
-def _are_rows(levels: Sequence[Sequence[Word]], us: Sequence[float]) -> bool:
-    """Whether the levels between two rules are rows, and not wrapped words or a correction."""
-    filled, valued = (
-        [
-            {
-                int(np.searchsorted(us, word.centres.mean()))
-                for word in level
-                if word.is_number or (with_words and not word.is_mark)
-            }
-            for level in levels
-        ]
-        for with_words in (True, False)
-    )
-    stacked = [
-        (a | b) & above & below
-        for (a, b), (above, below) in zip(
-            itertools.pairwise(valued), itertools.pairwise(filled), strict=True
-        )
-    ]
-    return (
-        sum(map(len, stacked)) > 1 + (len(us) > 4) * (len(levels) < 3) and sum(map(len, valued)) > 1
     )
 
 

@@ -141,9 +141,9 @@ def explain(reader: Reader, content: bytes) -> Answer:
 
 
 def preview(page: Image.Image) -> str:
-    copy = flattened(page, "RGB")
-    copy.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE), Image.Resampling.BILINEAR)
-    return _data_url(copy, "jpeg")
+    scale = min(1, PREVIEW_SIDE / max(page.size))
+    size = [max(1, round(side * scale)) for side in page.size]
+    return _data_url(flattened(page, "RGB").resize(size, Image.Resampling.BILINEAR), "jpeg")
 
 
 def as_json(value: object) -> Response:

@@ -196,7 +196,10 @@ function showTally() {
   const [files, pages] = [[...work.files.values()], everyPage()];
   const open = pages.reduce((sum, each) => sum + each.open, 0);
   const failed = pagesOf(files).length - pages.length + files.filter(canRetry).length;
-  const parts = [counted(pages.length, "page"), `${open ? open.toLocaleString() : "nothing"} to check`];
+  const parts = [
+    counted(pages.length, "page"),
+    `${open ? open.toLocaleString() : "nothing"} to check`,
+  ];
   $("tally").textContent = parts.join(", ") + (failed ? `, ${failed} not read` : "");
   $("review").hidden = !files.length;
 }
