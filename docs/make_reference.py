@@ -83,8 +83,11 @@ def described(thing: object, name: str, level: int) -> Iterator[str]:
 def members(kind: type) -> Iterator[str]:
     """A class's fields and properties, and the methods that have docstrings."""
     ours = [base for base in reversed(kind.__mro__) if base.__module__.startswith("inkdigit")]
+    if kind in (inkdigit.TableReader, inkdigit.FormReader):
+        yield "It also has `read_all`, `read_to` and `read_page`, which work as `Reader`'s do."
+        ours = [kind]
     own = {name: value for base in ours for name, value in vars(base).items() if name[0] != "_"}
-    fields = [name for base in ours for name in inspect.get_annotations(base)]
+    fields = [name for base in ours for name in inspect.get_annotations(base) if name != "printer"]
     computed = {n: v for n, v in own.items() if isinstance(v, property | functools.cached_property)}
     if names := [
         *dict.fromkeys([*fields, *(name for name, value in computed.items() if not value.__doc__)])

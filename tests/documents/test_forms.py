@@ -7,7 +7,7 @@ import httpx
 import numpy as np
 import openpyxl
 import pytest
-from sheets import CHECK, FIELDS, MARKS, form_of, photographed, table_of, template_of
+from sheets import CHECK, FIELDS, MARKS, form_of, photographed, table_of, template_of, typeset
 from support import SAMPLE, ambiguous, blank, cli, encoded, refusal, rows_of
 
 import inkdigit
@@ -45,6 +45,14 @@ def test_a_filled_and_sideways_picture_leaks_nothing():
     template = template_of(np.rot90(form_of(FIRST)), turned)
     copies = [form_of(SECOND, style=3), form_of(FIRST)]
     assert [row.texts for row in inkdigit.FormReader(template).read_all(copies)] == [SECOND, FIRST]
+
+
+def test_a_printed_serial_number_is_read_from_each_copy():
+    pages = [form_of({}), form_of({})]
+    for page, serial in zip(pages, ("40257", "40268"), strict=True):
+        typeset(page, serial, 230, 178, 1.3)
+    form = inkdigit.FormReader(template_of(pages[0]))
+    assert [row.texts["code"] for row in form.read_all(pages)] == ["40257", "40268"]
 
 
 def test_another_page_gets_an_error_and_no_values(form):

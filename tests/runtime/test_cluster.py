@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from distributed import Client
 from PIL import Image
-from support import COMMAND, cli, encoded, picture_of, refusal, running, wait_until
+from support import COMMAND, SAMPLE, cli, encoded, picture_of, refusal, running, wait_until
 
 import inkdigit
 
@@ -85,6 +85,17 @@ def test_every_kind_of_input_reads_as_it_does_locally(cluster, reader):
     copies = [{p.name: p.read_bytes() for p in Path(f).iterdir()} for f in ("remote", "local")]
     assert len(copies[0]) == 12
     assert copies[0] == copies[1]
+
+
+def test_tables_and_forms_read_as_they_do_locally(cluster):
+    form = SAMPLE.with_name("sample-form")
+    for reader, source in (
+        (inkdigit.TableReader(), SAMPLE.with_name("sample-table.jpg")),
+        (inkdigit.FormReader(form / "template.toml"), form / "copies"),
+    ):
+        remote = list(reader.read_all(source, cluster=cluster.address))
+        assert remote == list(reader.read_all(source))
+        assert remote[0].status != "error"
 
 
 def test_work_in_flight_is_bounded(cluster, reader):

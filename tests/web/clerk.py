@@ -7,7 +7,7 @@ from support import ambiguous, encoded, picture_of, rows_of
 
 
 def scans(*texts):
-    """A file for each text. A question mark gives a doubtful digit, a little different each time."""
+    """A file for each text. A question mark gives a doubtful digit, in a file like no other."""
     return {
         f"{index}.png": encoded(ambiguous()) + bytes(index)
         if text == "?"

@@ -5,6 +5,7 @@ import signal
 import sys
 from pathlib import Path
 
+import httpx
 import openpyxl
 import pytest
 from clerk import choose, click, enter, export, exported_rows, new_batch, scans, tally
@@ -128,12 +129,11 @@ def test_what_is_not_a_number_is_not_confirmed_and_warns_before_export(page, typ
     assert exported_rows(page)[0]["status"] == "review"
 
 
-def test_a_pages_own_doubt_is_asked(page, reader):
+def test_a_pages_own_doubt_is_asked(server, reader):
     doubtful = reader.read(picture_of("20")).to_dict()
     doubtful |= {"status": "review", "message": "Something that was left out may be a number."}
-    answer = page.request.post(page.url.split("#")[0] + "page/review", data={
-        "kind": "numbers", "pages": [{"result": doubtful, "edits": {"0": {"text": "20", "checked": True}}}],
-    })  # fmt: skip
+    confirmed = {"result": doubtful, "edits": {"0": {"text": "20", "checked": True}}}
+    answer = httpx.post(f"{server}/page/review", json={"kind": "numbers", "pages": [confirmed]})
     assert [value["state"] for value in answer.json()[0]["values"]] == ["confirmed", "doubtful"]
 
 
@@ -242,7 +242,8 @@ def test_a_sideways_photo_is_shown_upright_and_fits_a_dark_phone(page):
 STORE_AS_FIRST_RELEASE = """async ([reading, picture]) => {
     const request = indexedDB.open("inkdigit", 1);
     request.onupgradeneeded = () => {
-        const [pages, edits] = ["pages", "edits"].map((name) => request.result.createObjectStore(name, { keyPath: "id" }));
+        const [pages, edits] = ["pages", "edits"]
+            .map((name) => request.result.createObjectStore(name, { keyPath: "id" }));
         const bytes = Uint8Array.from(atob(picture), (byte) => byte.charCodeAt(0));
         for (const [id, page] of [["1-000000-0.5", 1], ["1-000001-0.25", 2]]) {
             pages.put({ id, reading: { ...reading, page }, picture: new Blob([bytes]) });

@@ -62,6 +62,10 @@ class Printer(ABC, Generic[Result]):
     def is_header(self, titles: list[str]) -> bool:
         return {as_text(column).lower() for column in self.columns} <= set(titles)
 
+    def is_own_header(self, titles: list[str]) -> bool:
+        """Whether a CSV file is of this kind, even if these rows could not be added to it."""
+        return self.is_header(titles)
+
     @property
     def kind(self) -> Kind:
         return Kind(self.name, self._wrote)
@@ -77,7 +81,7 @@ class Printer(ABC, Generic[Result]):
         start = start_of(path).decode(errors="replace")
         if start.startswith('{"file":'):
             return re.findall(r'"(lines|rows|fields)":', start)[:1] in ([self.key], [])
-        is_table = read_headed_csv(start.encode(), path, self.is_header) is not None
+        is_table = read_headed_csv(start.encode(), path, self.is_own_header) is not None
         return is_table or self.is_own_text(start.splitlines()[:100])
 
 

@@ -1,7 +1,6 @@
 """Read the copies of one form."""
 
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -9,9 +8,10 @@ from msgspec.structs import replace
 from PIL import Image
 
 from inkdigit.documents.alignment import Alignment, Reference
-from inkdigit.documents.cells import PRINTED, CellReader, Share
+from inkdigit.documents.cells import CellReader, Share
 from inkdigit.documents.clippings import clipping
 from inkdigit.documents.patches import patches_around
+from inkdigit.documents.prints import Print, handwriting, room_for
 from inkdigit.documents.results import FormRow
 from inkdigit.documents.settling import failures, flagged, settled
 from inkdigit.documents.sharing import Boxes, corners_of, shared_out
@@ -19,7 +19,7 @@ from inkdigit.documents.tables import TELLING_LINES
 from inkdigit.documents.template import Template, field_error
 from inkdigit.documents.ticks import weigh_tick
 from inkdigit.documents.verdicts import Verdict
-from inkdigit.documents.words import Word, words_on
+from inkdigit.documents.words import words_on
 from inkdigit.documents.writing import Writing
 from inkdigit.pictures.decoding import first_page
 from inkdigit.pictures.ink import Grey
@@ -28,7 +28,6 @@ from inkdigit.reading.pipeline import Pipeline, page_of
 from inkdigit.runtime.errors import InkdigitError
 
 SMALLEST_FIELD = 6  # Pixels, along each side.
-SAME_PLACE = 0.6  # In heights, between a character on a copy and one on the template.
 OUT_OF_VIEW = 0.15  # A field may reach this share of its size beyond the edge of the picture.
 FITTING = 0.15  # Around a field, a copy shows at least this share of the template's corners.
 
@@ -41,7 +40,7 @@ class Form:
             layout = pipeline.upright(picture, TELLING_LINES)[0].layout
             page = page_of(picture).turned(layout.page.turns)
             self.reference = Reference(
-                page, _handwriting(words_on(pipeline, layout), layout.page, page)
+                page, handwriting(words_on(pipeline, layout), layout.page, page)
             )
         except InkdigitError as error:
             raise InkdigitError(f"{template.name}, picture: {error}") from error
@@ -49,7 +48,7 @@ class Form:
         self.patches = patches_around(self.boxes, self.reference.size)
         blanks = [Page(patch.window.cut(page)) for patch in self.patches]
         self.pictures = [blank.levels[0] for blank in blanks]
-        self.prints = [_printed(words_on(pipeline, pipeline.layout(blank))) for blank in blanks]
+        self.prints = [Print.among(words_on(pipeline, pipeline.layout(blank))) for blank in blanks]
 
     def read(self, picture: Image.Image, clippings: bool) -> FormRow:
         """With `clippings`, doubtful fields keep a picture of their writing."""
@@ -94,18 +93,18 @@ class Form:
         patch, prints = self.patches[index], self.prints[index]
         layout = self.pipeline.layout(cut)
         words = words_on(self.pipeline, layout)
-        by_hand = [part for word in words for part in _without(word, prints)]
+        by_hand = [part for word in words for part in prints.taken_from(word)]
         written, typeset = shared_out(patch.boxes, by_hand), shared_out(patch.boxes, words)
         reader = CellReader.among(words, self.pipeline, layout)
         for field, box, own, every in zip(patch.fields, patch.boxes, written, typeset, strict=True):
-            has_print = ((prints > box[:2]) & (prints < box[2:])).all(1).any()
+            has_print = prints.is_within(box)
             if self.template.fields[field].type == "tick":
                 yield weigh_tick(
                     _within(cut.levels[0], box), _within(self.pictures[index], box), has_print
                 )
             else:
                 outline = None if has_print else corners_of(box[None])[0]
-                yield reader.weigh(Share(own, outline, _room(own, every, box)))
+                yield reader.weigh(Share(own, outline, room_for(own, every, box)))
 
     def _misplaced(self, page: Page, alignment: Alignment, outlines: Points) -> Iterator[str]:
         """For each field, why the copy may not show it, or nothing."""
@@ -136,50 +135,6 @@ def _boxes_on(page: Page, template: Template) -> Boxes:
                 template.name, field.name, f"it is under {SMALLEST_FIELD} pixels across."
             )
     return np.hstack([starts, starts + sizes])
-
-
-def _handwriting(words: Sequence[Word], read_on: Page, page: Page) -> Points:
-    """The outlines, on `page`, of the words that are not type."""
-    outlines = [
-        word.middle[[0, 1, 1, 0]] + np.array([(0, -1), (0, -1), (0, 1), (0, 1)]) * 0.6 * word.height
-        for word in words
-        if word.frames.printed[word.places].mean() < PRINTED
-    ]
-    transform = np.linalg.inv(page.to_picture) @ read_on.to_picture
-    return np.asarray(
-        cv2.perspectiveTransform(np.array(outlines), transform) if outlines else np.empty((0, 4, 2))
-    )
-
-
-def _printed(words: Sequence[Word]) -> Points:
-    """Where the characters are that are type."""
-    places = (word.sides.mean(1)[word.frames.printed[word.places] > PRINTED] for word in words)
-    return np.concatenate([np.empty((0, 2)), *places])
-
-
-def _without(word: Word, prints: Points) -> Iterator[Word]:
-    """The parts of a word that are not the form's own print."""
-    distances = np.linalg.norm(word.sides.mean(1)[:, None] - prints, axis=2).min(1, initial=np.inf)
-    is_print = (distances < SAME_PLACE * word.height) & (
-        word.frames.printed[word.places] > PRINTED - 2
-    )
-    start = 0
-    for dropped, run in itertools.groupby(is_print.tolist()):
-        end = start + len(list(run))
-        if not dropped:
-            yield word.part(start, end)
-        start = end
-
-
-def _room(own: Sequence[Word], every: Sequence[Word], box: Boxes) -> tuple[float, float]:
-    """A field's sides, or the print that stands beside its writing."""
-    left, right = float(box[0]), float(box[2])
-    for word in every if own else ():
-        if abs(word.level - own[0].level) < own[0].height:
-            starts, ends = word.sides[:, :, 0].T
-            left = ends[word.centres < own[0].left].max(initial=left)
-            right = starts[word.centres > own[-1].right].min(initial=right)
-    return left, right
 
 
 def _within(picture: Grey, box: Boxes) -> Grey:

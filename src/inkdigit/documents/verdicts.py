@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
-from inkdigit.documents.contents import Content
+from inkdigit.documents.contents import Content, parsed
 from inkdigit.documents.results import Cell
 from inkdigit.documents.writing import Chances, Writing, likeliest
 from inkdigit.reading.results import Box
@@ -68,7 +68,9 @@ class Verdict(NamedTuple):
         elif content.kind != "words" and sum(self.chances.values()) < 0.5:
             objection = objection or "It has marks that cannot be read."
         if objection:
-            return Cell("", confidence, "review", box, objection)
+            parts = (parsed(word).text for word in writing.transcript.split())
+            among = [part for part in parts if part] if content.kind == "words" else []
+            return Cell("".join(among) * (len(among) == 1), 0.0, "review", box, objection)
         if content.kind == "words":
             return Cell(writing.transcript, round(writing.legibility, 4), "words", box)
         filler = "It holds only a dash or the like." * (content.kind == "filler")

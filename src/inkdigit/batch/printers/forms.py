@@ -7,14 +7,16 @@ from inkdigit.batch.printer import Label, Printer, label
 from inkdigit.batch.printers.cells import labels_of, marked, settled_by_people
 from inkdigit.documents.fields import Field
 from inkdigit.documents.results import FormRow
+from inkdigit.documents.template import RESERVED
 from inkdigit.documents.values import decimal_mark
 from inkdigit.runtime.escaping import as_file_name, as_text, printable
 
 SHEET = "forms"
+LINE = re.compile(r".+:( .+=.* \[(ok|review|empty)\]| \[error\] )")
 
 
 class FormPrinter(Printer[FormRow]):
-    result, name, key = FormRow, "a file of this form's rows", "fields"
+    result, name, key = FormRow, "a file of a form's rows", "fields"
 
     def __init__(self, fields: Sequence[Field]) -> None:
         self.fields = fields
@@ -55,9 +57,12 @@ class FormPrinter(Printer[FormRow]):
     def labels(self, result: FormRow) -> list[Label]:
         return labels_of(result.cells, result.rotation)
 
+    def is_own_header(self, titles: list[str]) -> bool:
+        is_form = titles[:2] + titles[-2:] == list(RESERVED) and "confidence" not in titles
+        return is_form or self.is_header(titles)
+
     def is_own_text(self, lines: Sequence[str]) -> bool:
-        start = rf".+:( {re.escape(printable(self.fields[0].name))}=| \[error\] )"
-        return all(re.match(start, line) for line in lines[:-1] or lines)
+        return all(map(LINE.match, lines[:-1] or lines))  # The last may have been cut short.
 
     def is_own_book(self, sheets: Sequence[str], properties: str) -> bool:
         return list(sheets) == [SHEET] and "form" in properties
