@@ -19,6 +19,8 @@ SAME_LINE, MOSTLY = 0.55, 0.6
 TAIL_LENGTH, TAIL_REACH = 1.5, 0.95
 LEGIBLE, RIVALS = 0.7, 4  # A high line must read this well beside the best of so many within it.
 
+CLEARLY_LEGIBLE, ORPHAN = 0.8, 0.5  # The legibility and the score that earn a second chance.
+
 
 class TextLine(NamedTuple):
     middle: Points  # [N, 2]: the curve along its middle, from the left.
@@ -57,8 +59,9 @@ def without_repeats(
     A line may lie within a much higher one, as the loop of a 9 does. Or the higher one may be no
     line at all, but a table seen from afar. How well each reads settles which.
     """
+    lines = list(lines)
     if len(lines) < 2:
-        return list(lines)
+        return lines
     (left, start), (right, end) = (np.array([line.middle[i] for line in lines]).T for i in (0, -1))
     heights, scores = np.array([(line.height, line.score) for line in lines]).T
     kept = np.zeros(len(lines), bool)
@@ -91,10 +94,25 @@ def without_repeats(
                 merit < trust[each] and merit < trust[each] * legibility(lines[each])
                 for each in rivals
             ):
-                kept[index] = False
+                # Its rivals may account for only one end of it, such as a stamp beside a number.
+                rest = _before_or_after(lines[index], left[within].min(), right[within].max())
+                kept[index] = rest is not None and legibility(rest) > CLEARLY_LEGIBLE
+                lines[index] = rest or lines[index]
                 continue
         kept &= ~(within | (tails & (overlaps(index, TAIL_REACH) > MOSTLY * lengths)))
+    for index in np.flatnonzero(~kept & (scores > ORPHAN)):  # What ousted it may be gone too.
+        kept[index] = not overlaps(index, TAIL_REACH) @ kept
     return [line for line, keep in zip(lines, kept, strict=True) if keep]
+
+
+def _before_or_after(line: TextLine, start: float, end: float) -> TextLine | None:
+    """Its longer part outside these places, if that could hold a character."""
+    xs = line.middle[:, 0]
+    middle = max(line.middle[xs < start], line.middle[xs > end], key=len)
+    if len(middle) < 2 or np.ptp(middle[:, 0]) < line.height:
+        return None
+    limits = (-math.inf, start) if middle[0, 0] < start else (end, math.inf)
+    return line._replace(middle=middle, limits=limits)
 
 
 def joined(pieces: Sequence[TextLine], skew: float, widest: float = WIDEST_GAP) -> list[TextLine]:

@@ -70,9 +70,7 @@ class Pipeline:
         )
 
     def layout(self, page: Page) -> Layout:
-        return find_layout(
-            self.detector, page, lambda line: self.recogniser.frames(page, line, 0).legibility
-        )
+        return find_layout(self.detector, page, lambda line: self.recogniser.frames(page, line, 0))
 
     def _attempt(self, layout: Layout, sample: int | None) -> Attempt:
         rows = layout.rows

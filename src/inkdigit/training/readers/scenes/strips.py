@@ -41,6 +41,9 @@ def make_strip(supply: Supply) -> StripScene:
                 0.4
             ):  # The ring was taken for the writing.
                 return composed(supply.written(words[:1], size * 0.58)._replace(size=size), supply)
+            if texts.RAISED in words[0].text and rng.chance(0.5):  # The cents set the height.
+                line = supply.written(words[:1], size * rng.uniform(1.1, 1.45))
+                return composed(line._replace(size=size, middle=line.middle - 0.12 * size), supply)
             return composed(supply.written(words, size, ruled), supply)
         case "spliced":
             return composed(supply.spliced(size), supply)

@@ -168,7 +168,7 @@ def value(rng: Rng) -> list[Word]:
     match rng.weighted(
         (
             ("bare", 58), ("ending", 14), ("minus", 5), ("currency", 5), ("prefix", 4),
-            ("unit", 9), ("brackets", 2), ("sum", 3), ("tick", 1.2), ("code", 0.8),
+            ("unit", 11), ("brackets", 2), ("sum", 3), ("tick", 1.2), ("code", 0.8),
         )
     ):  # fmt: skip
         case "ending":

@@ -116,7 +116,7 @@ class Writer:
             if symbol.isdecimal():
                 points = self._digit(symbol, zero_size if symbol == "0" and index else 1.0)
                 previous = symbol, points
-                flowing = last is not None and last[0] + symbol in ("00", "50", "11", "20")
+                flowing = last is not None and last[0] + symbol in ("00", "50", "11", "20", "21")
                 if last is not None and rng.chance(style.joins * (2 if flowing else 0.6)):
                     self._join(*last, points)
             elif symbol in FRACTIONS:
@@ -153,6 +153,9 @@ class Writer:
         ):  # A long stem or tail.
             extra = rng.uniform(0.1, 0.5)
             height, base = height + extra, base + extra * (0 if symbol == "6" else rng.random())
+        elif symbol == "1" and style.hasty and self.scale == 1 and rng.chance(0.25):
+            extra = rng.uniform(0.25, 0.7)  # A stroke nearly as long as a slash.
+            height, base = height + extra, base + extra * rng.uniform(0.1, 0.8)
         width = (
             scale**0.3
             * style.digit_height**0.5
