@@ -22,6 +22,7 @@ from inkdigit.reading.recogniser import Frames
 
 ROOM = 0.75  # In heights. A point or a sign lies within this of the writing that was read.
 NO_NUMBER = 0.05  # Writing that is less likely than this to be a number is not read again.
+HOPELESS = 0.08  # Nor is writing whose best reading is less likely than this.
 SETTLED = 0.8  # Below this chance, the ink is examined for a better outline of the writing.
 SHOW_THROUGH = 0.4  # Of the usual contrast.
 SURE_WRITING = 0.6  # A score. In a cell, even a weak line is likely to be writing.
@@ -105,7 +106,7 @@ class CellReader:
         readings = [writing]
         for settled, views in REREADINGS.items():
             is_clear = writing.chance > settled and not writing.details[writing.best].spaced
-            if is_clear or writing.chance_of_number < NO_NUMBER:
+            if is_clear or writing.chance_of_number < NO_NUMBER or writing.chance < HOPELESS:
                 break
             others = (self._frames(line, *view) for view in views)
             readings += [weigh_frames(each.probabilities, each.alphabet) for each in others]

@@ -39,9 +39,7 @@ class Form:
             picture = first_page(template.picture)
             layout = pipeline.upright(picture, TELLING_LINES)[0].layout
             page = page_of(picture).turned(layout.page.turns)
-            self.reference = Reference(
-                page, handwriting(words_on(pipeline, layout), layout.page, page)
-            )
+            self.reference = Reference(page, handwriting(pipeline, layout, page))
         except InkdigitError as error:
             raise InkdigitError(f"{template.name}, picture: {error}") from error
         self.boxes = _boxes_on(page, template)

@@ -10,11 +10,15 @@ from numpy.typing import NDArray
 
 from inkdigit.documents.cells import PRINTED
 from inkdigit.documents.sharing import Boxes
-from inkdigit.documents.words import Word
+from inkdigit.documents.words import Word, words_on
+from inkdigit.reading.layout import Layout
 from inkdigit.reading.page import Page, Points
+from inkdigit.reading.pipeline import Pipeline
 
 SAME_PLACE = 0.6  # In heights, between a character on a copy and one on the template.
 PERHAPS_PRINTED = -2.0  # A logit. Where the template has print, a copy's need not be as clear.
+# Reading all of a picture is slow, and needless if so many lines have this little handwriting.
+SAMPLE, LITTLE_WRITING = 24, 0.2
 SERIAL = 3  # A printed number of so many digits may differ from copy to copy, so it is read.
 
 
@@ -59,17 +63,24 @@ class Print(NamedTuple):
             start = end
 
 
-def handwriting(words: Sequence[Word], read_on: Page, page: Page) -> Points:
-    """The outlines, on `page`, of the words that are not type."""
+def handwriting(pipeline: Pipeline, layout: Layout, page: Page) -> Points:
+    """The outlines, on `page`, of the words that are not type, unless there are few."""
+    sample = words_on(
+        pipeline, layout._replace(pieces=layout.pieces[:: 1 + len(layout.pieces) // SAMPLE])
+    )
+    written = [len(word.text) * _is_written(word) for word in sample]
+    if sum(written) <= LITTLE_WRITING * sum(len(word.text) for word in sample):
+        return np.empty((0, 4, 2))
     outlines = [
         word.middle[[0, 1, 1, 0]] + np.array([(0, -1), (0, -1), (0, 1), (0, 1)]) * 0.6 * word.height
-        for word in words
-        if word.frames.printed[word.places].mean() < PRINTED
+        for word in filter(_is_written, words_on(pipeline, layout))
     ]
-    transform = np.linalg.inv(page.to_picture) @ read_on.to_picture
-    return np.asarray(
-        cv2.perspectiveTransform(np.array(outlines), transform) if outlines else np.empty((0, 4, 2))
-    )
+    transform = np.linalg.inv(page.to_picture) @ layout.page.to_picture
+    return np.asarray(cv2.perspectiveTransform(np.array(outlines), transform))
+
+
+def _is_written(word: Word) -> bool:
+    return bool(word.frames.printed[word.places].mean() < PRINTED)
 
 
 def room_for(own: Sequence[Word], every: Sequence[Word], box: Boxes) -> tuple[float, float]:

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from inkdigit.pictures.ink import shades
 from inkdigit.reading.lines import TextLine
 from inkdigit.reading.page import Page, Points
 
@@ -21,15 +22,14 @@ def line_in(page: Page, outline: Points) -> TextLine | None:
     if min(width, height) < SMALLEST:
         return None
     inset, scale = INSET * min(width, height), min(ROWS / height, MOST_COLUMNS / width)
-    steps = np.c_[across / width, down / height]  # From the cell's own pixels to the page's.
+    steps = np.array([across / width, down / height]).T  # From the cell's own pixels to the page's.
     start = outline[0] + steps.sum(1) * inset
     part, origin, pixel = page.view((*outline.min(0), *outline.max(0)), min(1, scale))
     size = [max(1, round((side - 2 * inset) * scale)) for side in (width, height)]
-    transform = np.c_[steps / scale, start - origin] / pixel[:, None]
+    transform = np.column_stack([steps / scale, start - origin]) / pixel[:, None]
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     picture = cv2.warpAffine(part, transform, size, None, flags, cv2.BORDER_REPLICATE)
-    shades = np.sort(picture, None).astype(int)
-    darkest, lower, paper, upper, lightest = shades[(len(shades) * _QUANTILES).astype(int)]
+    darkest, lower, paper, upper, lightest = shades(picture, 0.01, 0.25, 0.5, 0.75, 0.99)
     is_light = lightest - paper > 1.5 * (paper - darkest)
     contrast = lightest - paper if is_light else paper - darkest
     grain = paper - lower if is_light else upper - paper
@@ -51,6 +51,3 @@ def line_in(page: Page, outline: Points) -> TextLine | None:
     return TextLine(
         middle, (tall[is_own].max() + last - first) / 2 / scale, SCORE, bool(is_light), sides
     )
-
-
-_QUANTILES = np.array([0.01, 0.25, 0.5, 0.75, 0.99])

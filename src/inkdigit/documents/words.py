@@ -1,5 +1,6 @@
 """The words of a page, numbers included, with the place of each character."""
 
+import functools
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -21,6 +22,11 @@ OVERHANG = 0.55  # In heights. A character further beyond a line's outline belon
 WIDE_GAP = 1.3  # In heights. It parts two words, whether or not a space was read in it.
 DIGIT = re.compile(rf"[\d{FRACTIONS}]")
 LETTER = re.compile(rf"[^\W\d_{FRACTIONS}]")
+
+
+@functools.lru_cache(4096)
+def _counts(text: str) -> tuple[int, int]:
+    return len(DIGIT.findall(text)), len(LETTER.findall(text))
 
 
 class Word(NamedTuple):
@@ -53,16 +59,17 @@ class Word(NamedTuple):
 
     @property
     def centres(self) -> NDArray[Any]:
-        return np.asarray(self.sides[:, :, 0].mean(1))
+        return np.asarray((self.sides[:, 0, 0] + self.sides[:, 1, 0]) / 2)
 
     @property
     def is_number(self) -> bool:
-        return len(DIGIT.findall(self.text)) > len(LETTER.findall(self.text))
+        digits, letters = _counts(self.text)
+        return digits > letters
 
     @property
     def is_mark(self) -> bool:
         """A dash, a tick or a speck, which says little about where rows and columns are."""
-        return not (DIGIT.search(self.text) or LETTER.search(self.text))
+        return not any(_counts(self.text))
 
     def part(self, start: int, end: int) -> "Word":
         own = slice(start, end)

@@ -7,12 +7,14 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from inkdigit.documents.contents import NOTHING, WORDS, Content, Parsed, parsed
+from inkdigit.documents.words import DIGIT, LETTER
 from inkdigit.model.file import Floats
 from inkdigit.reading.ctc import best_path
 from inkdigit.reading.phrases import spellings
 
 CODES = 0.3  # A cell has a digit against a letter, as in B4, more often than prose does.
 LEGIBLE = 0.5  # Words that are less likely than this to be spelled right are a guess.
+PLAINLY_WORDS = 4  # With so many more letters than digits, no number is searched for.
 UNLISTED = 0.5  # The prior of the spellings that the search left out.
 SPECK = 0.55  # Of the cell's tallest writing. A lower line is a note, or a stray stroke.
 
@@ -77,19 +79,22 @@ def together(lines: Sequence[Writing], sizes: Sequence[float]) -> Writing:
 
 
 def weigh_frames(probabilities: Floats, alphabet: tuple[str, ...]) -> Writing:
+    text, places = best_path(probabilities, alphabet)
+    surest = probabilities[places].max(1, initial=0) / (1 - probabilities[places, 0])
     chances: Chances = defaultdict(float)
     details: dict[Content, Parsed] = {}
+    if len(LETTER.findall(text)) - len(DIGIT.findall(text)) >= PLAINLY_WORDS:
+        return Writing({WORDS: 1.0}, {WORDS: Parsed(WORDS)}, text.strip(), float(surest.prod()))
     for spelling in sorted(
         spellings(probabilities, alphabet, CODES), key=lambda each: -each.chance
     ):
         brief = spelling.candidate.text
-        has_digits = any(map(str.isnumeric, brief))
-        detail = parsed(spelling.spelled_out()[0] if has_digits else brief)
+        detail = parsed(
+            spelling.spelled_out()[0] if DIGIT.search(brief) and not brief.isdecimal() else brief
+        )
         chances[detail.content] += spelling.chance
         details.setdefault(detail.content, detail)
-    text, places = best_path(probabilities, alphabet)
-    likeliest = probabilities[places].max(1, initial=0) / (1 - probabilities[places, 0])
-    return Writing(dict(chances), details, text.strip(), float(likeliest.prod()))
+    return Writing(dict(chances), details, text.strip(), float(surest.prod()))
 
 
 def averaged(readings: Sequence[Writing]) -> Writing:

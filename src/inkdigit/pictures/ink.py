@@ -1,6 +1,7 @@
 """Tell ink from paper, and put a picture of one digit into MNIST form."""
 
 import functools
+from typing import Any
 
 import cv2
 import numpy as np
@@ -18,6 +19,14 @@ FORMING_SECONDS = 0.0002  # About the least that `to_mnist_form` takes.
 @functools.cache
 def _square(side: int) -> Grey:
     return np.ones((side, side), np.uint8)
+
+
+def shades(picture: NDArray[Any], *shares: float) -> list[int]:
+    """The grey below which each share of the pixels lies. NumPy's quantile is ten times as slow."""
+    counts = np.bincount(picture.ravel()).cumsum()
+    return [
+        int(counts.searchsorted(round(share * (picture.size - 1)), "right")) for share in shares
+    ]
 
 
 def resized(picture: Grey, scale: float, stretch: float = 1) -> Grey:

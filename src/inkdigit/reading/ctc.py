@@ -22,9 +22,9 @@ class Candidate(NamedTuple):
 
 def best_path(probabilities: Floats, alphabet: Sequence[str]) -> tuple[str, list[int]]:
     """The text of each frame's likeliest character, with the frames that wrote it."""
-    path = probabilities.argmax(1)
-    frames = np.flatnonzero((path > 0) & (np.diff(path, prepend=0) != 0)).tolist()
-    return "".join(alphabet[index] for index in path[frames]), frames
+    path = [0, *probabilities.argmax(1).tolist()]
+    frames = [frame for frame, index in enumerate(path[1:]) if index and index != path[frame]]
+    return "".join(alphabet[path[frame + 1]] for frame in frames), frames
 
 
 def ranked(

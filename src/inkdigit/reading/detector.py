@@ -39,15 +39,13 @@ def look(detector: Model, page: Page, region: Region, scale: float) -> Look:
     cells, weights = output[:, y, x].T, writing[y, x]  # [N, channels], [N]
     heights = maps.USUAL_HEIGHT * np.exp(cells[:, maps.LOG_HEIGHT])
     turns = (weights**3 * (heights > maps.LOWEST) / heights**2) @ softmax(cells[:, maps.TURNS])
-    pieces = []
+    averaged, pieces = np.column_stack([heights, cells[:, maps.LIGHT_INK]]), []
     for start, end in itertools.pairwise(
         np.flatnonzero(np.diff(labels[y, x], prepend=0, append=0))
     ):
         own = slice(start, end)
         middle = origin + middle_of(x[own], y[own], weights[own]) * STRIDE * pixel
-        height, light = (
-            weights[own] @ np.c_[heights[own], cells[own, maps.LIGHT_INK]] / weights[own].sum()
-        )
+        height, light = weights[own] @ averaged[own] / weights[own].sum()
         pieces.append(
             TextLine(middle, float(height * pixel[1]), float(weights[own].max()), bool(light > 0))
         )

@@ -108,7 +108,7 @@ def spellings(
 ) -> list[Spelling]:
     # All letters count as one, or their spellings would fill the beam.
     letters = probabilities * _is_letter(alphabet)
-    merged = np.c_[probabilities - letters, letters.sum(1)]
+    merged = np.hstack([probabilities - letters, letters.sum(1, keepdims=True)])
     candidates = ranked(merged, (*alphabet, LETTER), run=LETTER)
     weights = [each.probability * mixed ** _mixings(each, letters, alphabet) for each in candidates]
     scale = sum(each.probability for each in candidates) / max(sum(weights), 1e-30)

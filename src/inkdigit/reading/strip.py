@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from inkdigit.model.file import Floats
-from inkdigit.pictures.ink import Grey
+from inkdigit.pictures.ink import Grey, shades
 from inkdigit.reading.lines import TextLine
 from inkdigit.reading.maps import STRIP_HEIGHT, WRITING_HEIGHT
 from inkdigit.reading.page import Page, Points
@@ -25,7 +25,7 @@ class Strip(NamedTuple):
     def contrast(self) -> float:
         """How much darker than its paper the line's darkest ink is, from 0 to 1."""
         middle = self.picture[len(self.picture) // 4 : -len(self.picture) // 4]
-        ink, paper = np.quantile(middle, (0.01, 0.7), method="nearest").tolist()
+        ink, paper = shades(middle, 0.01, 0.7)
         return float((paper - ink) / (paper + 1))
 
     def on_page(self, boxes: Floats) -> Points:
@@ -53,7 +53,7 @@ def cut(
     )
     bends = np.interp(xs, x, y - x * sin / cos)[None]
     reach = round(SMOOTHING * WRITING_HEIGHT) | 1
-    path = np.c_[xs, cv2.blur(cv2.blur(bends, (reach, 1)), (reach, 1))[0] + xs * sin / cos]
+    path = np.array([xs, cv2.blur(cv2.blur(bends, (reach, 1)), (reach, 1))[0] + xs * sin / cos]).T
     down = np.array([-sin, cos]) / scale
     reach_out = np.abs(down) * (rows / 2 + 2)
     part, origin, pixel = page.view((*(path.min(0) - reach_out), *(path.max(0) + reach_out)), scale)
@@ -66,10 +66,9 @@ def cut(
     )
     part = ~part if line.light_ink else part
     # Beyond a tight crop there is more of its paper.
-    paper = float(np.quantile(part[::2, ::2], 0.65, method="nearest"))
+    (paper,) = shades(part[::2, ::2], 0.65)
     picture = cv2.remap(part, across, along, cv2.INTER_CUBIC, borderValue=(paper,))
     start, end = xs.searchsorted(line.limits)
     if 0 < end - start < len(xs):
-        paper = float(np.quantile(picture[::2, start:end], 0.6, method="nearest"))
-        picture[:, :start] = picture[:, end:] = paper
+        picture[:, :start] = picture[:, end:] = shades(picture[::2, start:end], 0.6)[0]
     return Strip(np.asarray(picture, np.uint8), path, down)
