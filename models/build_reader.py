@@ -100,7 +100,7 @@ def recogniser(
 
 @app.command()
 def detector(
-    data: Path, steps: int = 34_000, start_from: Path | None = None, out: Path = SHIPPED_DETECTOR
+    data: Path, steps: int = 43_000, start_from: Path | None = None, out: Path = SHIPPED_DETECTOR
 ) -> None:
     """DATA is a folder with the collections that docs/models.md lists."""
     sources = load_sources(data)

@@ -24,7 +24,7 @@ ROOM = 0.75  # In heights. A point or a sign lies within this of the writing tha
 NO_NUMBER = 0.05  # Writing that is less likely than this to be a number is not read again.
 HOPELESS = 0.08  # Nor is writing whose best reading is less likely than this.
 SETTLED = 0.8  # Below this chance, the ink is examined for a better outline of the writing.
-SHOW_THROUGH = 0.4  # Of the usual contrast.
+FAINT = 0.4  # Of the usual contrast. Fainter ink that the detector passed over is show-through.
 SURE_WRITING = 0.6  # A score. In a cell, even a weak line is likely to be writing.
 PRINTED = 0.0  # A logit.
 
@@ -46,7 +46,7 @@ class CellReader:
     @staticmethod
     def among(words: Sequence[Word], pipeline: Pipeline, layout: Layout) -> "CellReader":
         contrasts = [word.frames.strip.contrast for word in words[:: 1 + len(words) // 20]]
-        return CellReader(pipeline, layout, SHOW_THROUGH * float(np.median(contrasts or [0.4])))
+        return CellReader(pipeline, layout, FAINT * float(np.median(contrasts or [0.4])))
 
     def weigh(self, share: Share) -> Writing:
         tallest = max((word.height for word in share.words), default=0)

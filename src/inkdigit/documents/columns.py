@@ -19,6 +19,7 @@ FADED_GAP = 1.3  # In heights, between the middles of the digits on its two side
 LIKE_WIDTHS = 0.15  # Columns that differ by this share are meant to be equal.
 SQUARES = 1.7  # In heights. Rules this close, around mostly empty columns, are squared paper.
 CLEAR = 0.2  # A gutter has at most this share of the writing that the columns beside it have.
+STRAY, WIDE_GUTTER = 0.125, 3  # Words in so few rows are a column only this many heights apart.
 NUMBER_GUTTER = 0.55  # In heights. Between two columns of numbers, less than `GUTTER` will do.
 
 Levels = Sequence[Sequence[Word]]
@@ -56,7 +57,33 @@ def column_edges(area: Area, levels: Levels, rules: Sequence[Rule], height: floa
             wary,
         )
     ]
-    return sorted(edges + gutters)
+    return _without_strays(sorted(edges + gutters), words, len(levels), height)
+
+
+def _without_strays(
+    edges: list[Rule], words: Sequence[Word], rows: int, height: float
+) -> list[Rule]:
+    """A few stray words close beside a column make no column of their own."""
+    columns: list[list[Word]] = [[] for _ in edges[1:]]
+    inner = [edge.position for edge in edges[1:-1]]
+    for word in words if columns else ():
+        columns[bisect(inner, word.centres.mean())].append(word)
+    dropped = set()
+    for index, own in enumerate(columns[1:-1], 1):
+        before, after = columns[index - 1], columns[index + 1]
+        if before and after and 0 < len(own) < STRAY * rows:
+            gap, edge = min(
+                (
+                    min(word.left for word in own) - np.median([word.right for word in before]),
+                    index,
+                ),
+                (
+                    np.median([word.left for word in after]) - max(word.right for word in own),
+                    index + 1,
+                ),
+            )
+            dropped |= {edge} if gap < WIDE_GUTTER * height and not edges[edge].length else set()
+    return [edge for index, edge in enumerate(edges) if index not in dropped]
 
 
 def undrawn(position: float) -> Rule:

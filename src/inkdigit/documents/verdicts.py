@@ -10,6 +10,7 @@ from inkdigit.reading.results import Box
 from inkdigit.reading.transcript import OK_CONFIDENCE, calibrated
 
 CLEAR = 0.95  # Nothing that is expected of a cell changes a reading that is this likely.
+GUESS = 0.35  # A number is not given if it is less likely than this, and than there being none.
 PERHAPS_NUMBER = 0.2  # A cell with this chance of holding a number is not just words, or empty.
 
 
@@ -50,7 +51,8 @@ class Verdict(NamedTuple):
         writing, content = self.writing, self.content
         confidence = round(calibrated(self.chance, calibration), 4)
         detail, objection = writing.details[content], self.expected.objection(writing, content)
-        if content.text:
+        others = sum(chance for each, chance in self.chances.items() if not each.text)
+        if content.text and self.chance >= min(GUESS, others):
             unsure = "It is hard to read." * (confidence < OK_CONFIDENCE)
             doubt = objection or writing.doubt or detail.doubt or unsure
             notes = (
@@ -63,7 +65,7 @@ class Verdict(NamedTuple):
         if content.kind == "scrawl":
             return Cell("", confidence, "review", box, "It is struck out, or cannot be read.")
         numbers = {each: chance for each, chance in self.chances.items() if each.text}
-        if sum(numbers.values()) > PERHAPS_NUMBER:
+        if sum(numbers.values()) > PERHAPS_NUMBER or content.text:
             objection = f"It may be {max(numbers, key=numbers.__getitem__).text}."
         elif content.kind != "words" and sum(self.chances.values()) < 0.5:
             objection = objection or "It has marks that cannot be read."

@@ -1,6 +1,7 @@
 """The words of a page, numbers included, with the place of each character."""
 
 import functools
+import itertools
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from inkdigit.reading.maps import WRITING_HEIGHT
 from inkdigit.reading.page import Points
 from inkdigit.reading.pipeline import Pipeline
 from inkdigit.reading.recogniser import Frames
+from inkdigit.reading.transcript import SHOW_THROUGH
 
 OVERHANG = 0.55  # In heights. A character further beyond a line's outline belongs to another line.
 WIDE_GAP = 1.3  # In heights. It parts two words, whether or not a space was read in it.
@@ -87,8 +89,12 @@ class Word(NamedTuple):
 
 
 def words_on(pipeline: Pipeline, layout: Layout) -> list[Word]:
-    pieces = layout.pieces
-    return [word for each in pieces for word in _words_in(each, pipeline.frames(layout, each))]
+    """Without those that show through from the paper's other side."""
+    read = [(piece, pipeline.frames(layout, piece)) for piece in layout.pieces]
+    contrasts = [frames.strip.contrast for _, frames in read]
+    faintest = SHOW_THROUGH * float(np.median(contrasts or [0]))
+    clear = itertools.compress(read, (contrast >= faintest for contrast in contrasts))
+    return [word for piece, frames in clear for word in _words_in(piece, frames)]
 
 
 def _words_in(line: TextLine, frames: Frames) -> Iterator[Word]:

@@ -44,10 +44,9 @@ class Layout(NamedTuple):
         """The probability that an upright rule passes each point, beside writing of this height."""
         seen = min(self.looks, key=lambda each: abs(math.log(each.scale * height / USUAL_HEIGHT)))
         cells = ((points - seen.origin) / seen.cell - 0.5).astype(np.float32)[None]
-        widened = cv2.dilate(seen.output[RULES][1], np.ones((1, 3), np.uint8))
-        return sigmoid(
-            cv2.remap(widened, cells[..., 0], cells[..., 1], cv2.INTER_LINEAR, borderValue=(-9,))[0]
-        )
+        x, y = cv2.split(cells + np.array([[(-1, 0)], [(0, 0)], [(1, 0)]], np.float32))
+        logits = cv2.remap(seen.output[RULES][1], x, y, cv2.INTER_LINEAR, borderValue=(-9,))
+        return sigmoid(logits.max(0))
 
     @property
     def turns(self) -> Floats:

@@ -25,6 +25,8 @@ REREADINGS = {0.9: ((0.86, 1.05), (1.12, 0.92)), 0.6: ((1.0, 1.2), (0.9, 0.9))}
 NO_NUMBER = 0.1  # A phrase that is less likely than this to hold any is not.
 CONTEXT = 2
 BEYOND_SLASH = 1.5  # In heights from a line's middle. Only a rule reaches this far.
+PERHAPS_SPACE = 0.005
+RULED_SPACE = 100  # A rule that passes right through the line makes a space so much likelier.
 CLEAREST = 8.0  # A logit. No one character says more than this about which way is up.
 
 
@@ -79,18 +81,19 @@ class Pipeline:
         return Attempt(layout, [[self._read(layout, line) for line in row] for row in rows])
 
     def frames(self, layout: Layout, line: TextLine, zoom: float = 1, stretch: float = 1) -> Frames:
-        """A strip is too low to tell an upright slash from a table's rule, but the layout can."""
+        """A strip is too low to tell a table's rule from a slash or a box, but the layout can."""
         frames = self.recogniser.frames(layout.page, line, layout.skew, zoom, stretch)
-        slashes = frames.probabilities[:, frames.alphabet.index("/")]
-        if len(where := np.flatnonzero(slashes > UNLIKELY)):
+        slashes, spaces = (frames.probabilities[:, frames.alphabet.index(each)] for each in "/ ")
+        is_open = (slashes > UNLIKELY) | ((spaces > PERHAPS_SPACE) & (spaces < 1 - PERHAPS_SPACE))
+        if len(where := np.flatnonzero(is_open)):
             path = frames.strip.path
             middles = path[np.clip(frames.columns[where].astype(int), 0, len(path) - 1)]
             beyond = np.outer((-1, 1), frames.strip.down) * BEYOND_SLASH * zoom * WRITING_HEIGHT
-            ruled = slashes[where] * np.maximum(
-                *(layout.rule_down(middles + way, line.height) for way in beyond)
-            )
-            frames.probabilities[where, frames.alphabet.index(" ")] += ruled
+            above, below = (layout.rule_down(middles + way, line.height) for way in beyond)
+            ruled = slashes[where] * np.maximum(above, below)
             slashes[where] -= ruled
+            spaces[where] += ruled + RULED_SPACE * above * below * spaces[where]
+            frames.probabilities[where] /= frames.probabilities[where].sum(1, keepdims=True)
         return frames
 
     def _read(self, layout: Layout, line: TextLine) -> ReadLine:

@@ -14,7 +14,7 @@ from inkdigit.reading.page import Page, Points
 from inkdigit.reading.phrases import Phrase, Placed
 from inkdigit.reading.results import Box, Digit, Guess, Line, Number, Reading
 
-OK_CONFIDENCE = 0.9
+OK_CONFIDENCE = 0.75  # On real paper, about 2 in 100 of the numbers that reach this are wrong.
 PRESENT = 0.6  # The probability from which a phrase counts as a number.
 SEEN = 0.4  # The probability from which a page counts as having writing.
 SHOW_THROUGH = 0.2  # Of the strongest line's contrast. Fainter lines may be on the other side.
