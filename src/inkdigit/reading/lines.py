@@ -100,7 +100,7 @@ def without_repeats(
                 lines[index] = rest or lines[index]
                 continue
         kept &= ~(within | (tails & (overlaps(index, TAIL_REACH) > MOSTLY * lengths)))
-    for index in np.flatnonzero(~kept & (scores > ORPHAN)):  # What ousted it may be gone too.
+    for index in np.flatnonzero(~kept & (scores > ORPHAN)).tolist():  # What beat it may be gone.
         kept[index] = not overlaps(index, TAIL_REACH) @ kept
     return [line for line, keep in zip(lines, kept, strict=True) if keep]
 
