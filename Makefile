@@ -19,7 +19,7 @@ test: .venv/ready-to-test programs
 	$(BIN)/deno fmt --check
 	$(BIN)/mypy
 	.ci/wheels
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # Writes the reference pages again, from the code.
 docs: .venv/ready-to-test

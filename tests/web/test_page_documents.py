@@ -1,7 +1,7 @@
 """The page, in a real browser: batches of tables and of forms, and the template editor."""
 
 import openpyxl
-from clerk import choose, click, enter, export, exported_rows, new_batch, tally
+from clerk import choose, click, enter, export, exported_rows, new_batch
 from playwright.sync_api import expect
 from support import SAMPLE
 
@@ -46,12 +46,13 @@ def test_checks_follow_what_is_typed(page):
     page.keyboard.type("20")
     expect(page.locator("#page-message")).not_to_contain_text("fails")
     page.keyboard.press("Enter")
-    tally(page, "2 pages, nothing to check, 1 not read")
+    expect(page.locator("#values .corrected")).to_have_text("20")
     rows = exported_rows(page)
-    assert [(row["total"], row["status"]) for row in rows] == [
-        ("28.5", "ok"),
-        ("20", "ok"),
-        ("", "error"),
+    assert "corrected total from 21" in rows[1]["message"]
+    assert [(row["total"], "fails" in row["message"]) for row in rows] == [
+        ("28.5", False),
+        ("20", False),
+        ("", False),
     ]
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inkdigit.documents.cells import PRINTED
+from inkdigit.documents.patches import FIELD_HEIGHT
 from inkdigit.documents.sharing import Boxes
 from inkdigit.documents.words import Word, words_on
 from inkdigit.reading.layout import Layout
@@ -19,6 +20,7 @@ SAME_PLACE = 0.6  # In heights, between a character on a copy and one on the tem
 PERHAPS_PRINTED = -2.0  # A logit. Where the template has print, a copy's need not be as clear.
 # Reading all of a picture is slow, and needless if so many lines have this little handwriting.
 SAMPLE, LITTLE_WRITING = 24, 0.2
+SURELY_PRINTED, SMALL_TYPE = 4.0, 0.25  # A logit, and a share of a field's height.
 SERIAL = 3  # A printed number of so many digits may differ from copy to copy, so it is read.
 
 
@@ -33,7 +35,7 @@ class Print(NamedTuple):
         typed = [
             (place, character)
             for word in words
-            if not (word.text.isdecimal() and len(word.text) >= SERIAL)
+            if not _may_be_a_value(word)
             for place, character, logit in zip(
                 word.sides.mean(1), word.text, word.frames.printed[word.places], strict=True
             )
@@ -61,6 +63,17 @@ class Print(NamedTuple):
             if not dropped:
                 yield word.part(start, end)
             start = end
+
+
+def _may_be_a_value(word: Word) -> bool:
+    """Neat digits can pass for type, and must not be lost for it."""
+    if not word.is_number or word.text.startswith("/"):
+        return False
+    is_plainly_type = (
+        word.frames.printed[word.places].mean() > SURELY_PRINTED
+        or word.height < SMALL_TYPE * FIELD_HEIGHT
+    )
+    return len(word.text) >= SERIAL or not is_plainly_type
 
 
 def handwriting(pipeline: Pipeline, layout: Layout, page: Page) -> Points:
