@@ -39,7 +39,7 @@ SWITCHES = {
     "dropout": ("mlp-dropout", (dropout.Dropout, "forward", plain_dropout)),
     "memory": ("cnn-deep", (hardware, "freed_memory_kept", contextlib.nullcontext)),
     "srelu": ("cnn-srelu", (srelu.SReLU, "forward", plain_srelu)),
-    "winograd": ("cnn-deep", (winograd, "_tiling", lambda *arguments: None)),
+    "winograd": ("cnn-deep", (winograd.Conv2d, "forward", torch.nn.Conv2d.forward)),
 }
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from inkdigit.documents.columns import column_edges
 from inkdigit.documents.levels import levels_of, position_of, segments_of
-from inkdigit.documents.regions import NOWHERE, Area, bare_areas, ruled_areas
+from inkdigit.documents.regions import NOWHERE, TOUCHING, Area, bare_areas, ruled_areas
 from inkdigit.documents.rows import row_edges
 from inkdigit.documents.rules import Rule, gathered
 from inkdigit.documents.survey import Survey
@@ -20,6 +20,7 @@ from inkdigit.documents.words import Word
 NEXT_ROW = 3.2  # In heights. A heading or a total outside the rules is at most this far from them.
 MISSING = 0.25  # A rule that runs along less of a cell's side than this is missing there.
 REACHED = 0.45  # An empty outer column is the table's if the rules across cover this much of it.
+ALONGSIDE = 0.75  # A share of their height.
 WRAPPED = 0.7  # Of a row. The lines of one merged cell are closer together than this.
 BLANK_CELLS = 11  # A ruled grid of more cells than this is a table even with no writing.
 LOW = 0.7  # An empty outer row or column under this share of the usual one is the margin.
@@ -75,9 +76,32 @@ def grids_on(page: Survey) -> list[Grid]:
         for area in bare_areas(free, page.height)
     )
     grids = _apart((grid for grid in bare if _has_column_of_numbers(grid, free)), grids, free)
+    grids = _with_halves_joined(grids, page)
     # A lone list of numbers is a table only if the page has no better one.
     wide = [grid for grid in grids if len(grid.columns) > 2]
     return sorted(wide or grids, key=lambda grid: (grid.vs[0] // (4 * page.height), grid.us[0]))
+
+
+def _with_halves_joined(grids: list[Grid], page: Survey) -> list[Grid]:
+    """Two that touch along most of their sides are one, parted by a fold or a missed rule."""
+    for first, second in itertools.combinations(grids, 2):
+        a, b = first.area, second.area
+        gap, shared = (
+            max(a.left, b.left) - min(a.right, b.right),
+            min(a.bottom, b.bottom) - max(a.top, b.top),
+        )
+        whole = Area(
+            min(a.left, b.left),
+            min(a.top, b.top),
+            max(a.right, b.right),
+            max(a.bottom, b.bottom),
+            True,
+        )
+        if gap < TOUCHING * page.height and shared > ALONGSIDE * (whole.bottom - whole.top):
+            joined = _grid(whole, [*filter(whole.holds, page.words)], [], page)
+            others = [grid for grid in grids if grid is not first and grid is not second]
+            return _with_halves_joined([*others, joined], page)
+    return grids
 
 
 def _apart(candidates: Iterable[Grid], kept: list[Grid], words: Sequence[Word]) -> list[Grid]:

@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from inkdigit.documents.contents import Content
+from inkdigit.documents.verdicts import CLEAR
 from inkdigit.documents.writing import Writing
 
 FEWEST = 5  # Cells. Fewer show no habit.
 HABITUAL = 0.7  # What this share of a column does is its habit.
 LEAST_PRIOR = 0.03
+LETTERED = 0.15  # With this share of letters, a lone digit is suspect.
+HARD, MOSTLY = 0.7, 0.45  # A chance, and the share of such numbers that puts their column in doubt.
 SURE = 0.5  # The chance from which a cell counts towards its column's habit.
 
 
@@ -25,6 +28,8 @@ class Habit(NamedTuple):
     lengths: Counter[int]  # Of their whole parts.
     units: Counter[str]
     spaced: float  # The share of them that have a gap within.
+    letters: float  # The share of its written cells that are a handwritten letter or two.
+    hard: float  # The share of its numbers that are hard to read.
     reason: str = "its column's habit"
 
     @staticmethod
@@ -38,6 +43,8 @@ class Habit(NamedTuple):
             Counter(_whole_digits(each.content.text) for each in sure),
             Counter(each.beside for each in sure if each.beside.isalpha()),
             sum(each.spaced for each in sure) / max(FEWEST, len(sure)),
+            sum(map(_is_letter, written)) / max(3 * FEWEST, len(written)),
+            sum(each.chance < HARD for each in numbers) / max(2 * FEWEST, len(numbers)),
         )
 
     def prior(self, content: Content) -> float:
@@ -61,12 +68,20 @@ class Habit(NamedTuple):
         is_habit = count >= max(FEWEST - 1, HABITUAL * self.shapes.total())
         if is_habit and shape != usual and not writing.is_printed:
             return f"The rest of its column is written like {usual}."
+        if self.letters > LETTERED and len(content.text) == 1 and not writing.is_printed:
+            return "Its column has letters, and it may be one."
+        if self.hard > MOSTLY and writing.chance < CLEAR:
+            return "Much of its column is hard to read."
         # A gap beside a point is nothing unusual, if the column has points.
         if detail.spaced and self.spaced < 1 - HABITUAL and not (is_habit and usual != "0"):
             return "It has a gap, and may be two numbers."
         if detail.beside.isalpha() and self.units[detail.beside] < HABITUAL * self.units.total():
             return "Its column has another unit too."
         return ""
+
+
+def _is_letter(writing: Writing) -> bool:
+    return writing.best.kind == "words" and len(writing.transcript) < 3 and not writing.is_printed
 
 
 def _whole_digits(text: str) -> int:
