@@ -37,7 +37,7 @@ def plain_srelu(self, value):
 SWITCHES = {
     "cropping": ("column", (loop, "side_in_use", lambda stages: 28)),
     "dropout": ("mlp-dropout", (dropout.Dropout, "forward", plain_dropout)),
-    "memory": ("cnn-deep", (hardware, "freed_memory_kept", contextlib.nullcontext)),
+    "memory": ("cnn-srelu", (hardware, "freed_memory_kept", contextlib.nullcontext)),
     "srelu": ("cnn-srelu", (srelu.SReLU, "forward", plain_srelu)),
     "winograd": ("cnn-deep", (winograd.Conv2d, "forward", torch.nn.Conv2d.forward)),
 }

@@ -1,4 +1,4 @@
-"""Winograd's convolution (Lavin and Gray 2015), which trains two to three times as fast in float32.
+"""Winograd's convolution (Lavin and Gray 2015), which trains `cnn-deep` twice as fast with AVX2.
 
 A tile of outputs is a product of polynomials. Evaluate both at a few points, multiply the values,
 and interpolate: a 4x4 tile of a 3x3 convolution then takes 36 multiplications in place of 144.
