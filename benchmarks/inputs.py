@@ -78,15 +78,9 @@ def sheet(seed: int | None, rows: int, columns: int) -> Image.Image:
     """A ruled table under a printed title. Each cell has a number, unless the seed is None."""
     page = Image.new("L", (columns * CELL[0] + 2 * MARGIN, rows * CELL[1] + 2 * MARGIN), 235)
     draw, random = ImageDraw.Draw(page), np.random.default_rng(seed)
-    large = min(2.5, max(1, columns / 10))
+    draw.text((MARGIN, 30), "Daily counts at the weighing station", 20, ImageFont.load_default(44))
     draw.text(
-        (MARGIN, 30), "Daily counts at the weighing station", 20, ImageFont.load_default(44 * large)
-    )
-    draw.text(
-        (MARGIN, page.height - 130),
-        "Write one value in each box.",
-        20,
-        ImageFont.load_default(36 * large),
+        (MARGIN, page.height - 90), "Write one value in each box.", 20, ImageFont.load_default(36)
     )
     for row, column in np.ndindex(rows, columns):
         left, top = MARGIN + column * CELL[0], MARGIN + row * CELL[1]
