@@ -51,9 +51,9 @@ def running(command, stderr=subprocess.DEVNULL, **options):
 
 
 @contextlib.contextmanager
-def serving(port=0):
+def serving(port=0, *options):
     """A real `inkdigit serve`: its address and its process."""
-    command = [*COMMAND, "serve", "--port", str(port)]
+    command = [*COMMAND, "serve", "--port", str(port), *options]
     with running(command, subprocess.PIPE, text=True) as process:
         address = re.search(r"http://\S+", process.stderr.readline())[0]
         httpx.get(f"{address}/api/health", timeout=30).raise_for_status()

@@ -8,8 +8,10 @@ from pathlib import Path
 import httpx
 import pytest
 from PIL import Image
-from support import FIXTURES, SAMPLE, blank, cli, encoded, huge_png, picture_of, refusal
+from support import FIXTURES, SAMPLE, blank, cli, encoded, huge_png, picture_of, refusal, serving
 
+import inkdigit
+from inkdigit.model.graph import with_metadata
 from inkdigit.web.guard import MAX_BYTES, MAX_IN_FLIGHT
 from inkdigit.web.work import MAX_PAGES
 
@@ -113,3 +115,15 @@ def test_many_clients_each_get_their_own_answer(client):
 
 def test_a_busy_port_is_one_line(client):
     assert "Cannot listen" in refusal("serve", "--port", client.base_url.port)
+
+
+def test_a_classifier_of_other_classes_serves_readings_and_refuses_only_tables():
+    Path("letters.onnx").write_bytes(
+        with_metadata(inkdigit.load_model(), classes=tuple("abcdefghij"))
+    )
+    with serving(0, "--model", "letters.onnx") as (address, _):
+        files = {"file": encoded(picture_of("20"))}
+        assert httpx.post(f"{address}/api/read", files=files).json()[0]["text"] == "ca"
+        assert (
+            "cannot read cells" in httpx.post(f"{address}/api/table", files=files).json()["detail"]
+        )

@@ -1,7 +1,7 @@
 """The routes."""
 
 import mimetypes
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -43,7 +43,8 @@ def create_app(reader: Reader, names: tuple[str, ...] | None = LOCAL_NAMES) -> F
     # FastAPI's own documentation pages load scripts from other hosts, so they are off.
     app = FastAPI(title="inkdigit", version=version("inkdigit"), docs_url=None, redoc_url=None)
     app.add_middleware(Guard, names=names)
-    lanes, tables, forms = work.Lanes(), TableReader(reader.model), work.Forms(reader.model)
+    lanes, forms = work.Lanes(), work.Forms(reader.model)
+    tables = cache(partial(TableReader, reader.model))  # Not every classifier can read cells.
 
     @app.exception_handler(InkdigitError)
     async def explain_failure(request: Request, error: InkdigitError) -> Response:
@@ -66,11 +67,11 @@ def create_app(reader: Reader, names: tuple[str, ...] | None = LOCAL_NAMES) -> F
     @app.post("/api/table", responses=RESPONSES | _gives("Each table.", TABLES_SCHEMA))
     async def table(file: UploadFile) -> Response:
         """Read the tables in a picture or document."""
-        return work.as_json(
-            await lanes.run(
-                file, partial(work.read_documents, tables, file.filename or ""), slow=True
-            )
-        )
+
+        def job(content: bytes) -> work.Answer:
+            return work.read_documents(tables(), file.filename or "", content)
+
+        return work.as_json(await lanes.run(file, job, slow=True))
 
     @app.post("/api/form", responses=RESPONSES | _gives("A row for each page.", ROWS_SCHEMA))
     async def form(template: UploadFile, picture: UploadFile, file: UploadFile) -> Response:

@@ -120,7 +120,7 @@ def _shown(page: Image.Image, rotation: int) -> dict[str, Any]:
 
 
 def page_routes(
-    reader: Reader, tables: TableReader, forms: work.Forms, lanes: work.Lanes
+    reader: Reader, tables: Callable[[], TableReader], forms: work.Forms, lanes: work.Lanes
 ) -> APIRouter:
     routes = APIRouter(prefix="/page", include_in_schema=False)
 
@@ -134,13 +134,9 @@ def page_routes(
         text, reference = [await each.read() if each else b"" for each in (template, picture)]
 
         def prepare() -> BatchReader[Any]:
-            return (
-                forms.prepared(text, reference)
-                if kind == "form"
-                else reader
-                if kind == "numbers"
-                else tables
-            )
+            if kind == "form":
+                return forms.prepared(text, reference)
+            return reader if kind == "numbers" else tables()
 
         lines = lanes.steps(_read(prepare, kind, text.decode(errors="replace"), await file.read()))
         first = await anext(lines)  # A refusal comes before the answer starts.
