@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -12,7 +12,7 @@ from inkdigit.runtime.errors import needs_extra
 from inkdigit.runtime.progress import say
 
 if TYPE_CHECKING:
-    from inkdigit.batch.base import Summary
+    from inkdigit.batch.base import BatchReader
 
 STANDARD_INPUT = "-"
 
@@ -36,12 +36,7 @@ def read(
     cluster: Cluster = None,
 ) -> None:
     """Read the handwritten numbers in pictures."""
-    reader = inkdigit.Reader(model)
-    _finish(
-        reader.read_to(
-            _sources(paths), out, format=format, resume=resume, annotate=annotate, cluster=cluster
-        )
-    )
+    _run(inkdigit.Reader(model), paths, format, out, annotate, resume, cluster)
 
 
 def table(
@@ -54,12 +49,7 @@ def table(
     cluster: Cluster = None,
 ) -> None:
     """Turn the tables in pictures into rows and columns."""
-    reader = inkdigit.TableReader(model)
-    _finish(
-        reader.read_to(
-            _sources(paths), out, format=format, resume=resume, annotate=annotate, cluster=cluster
-        )
-    )
+    _run(inkdigit.TableReader(model), paths, format, out, annotate, resume, cluster)
 
 
 def form(
@@ -73,19 +63,22 @@ def form(
     cluster: Cluster = None,
 ) -> None:
     """Turn each copy of one form into a row."""
-    reader = inkdigit.FormReader(template, model)
-    _finish(
-        reader.read_to(
-            _sources(paths), out, format=format, resume=resume, annotate=annotate, cluster=cluster
-        )
+    _run(inkdigit.FormReader(template, model), paths, format, out, annotate, resume, cluster)
+
+
+def _run(
+    reader: "BatchReader[Any]",
+    paths: Paths,
+    format: Format,
+    out: Out,
+    annotate: Annotate,
+    resume: Resume,
+    cluster: Cluster,
+) -> None:
+    sources = [sys.stdin.buffer.read() if path == STANDARD_INPUT else path for path in paths]
+    summary = reader.read_to(
+        sources, out, format=format, resume=resume, annotate=annotate, cluster=cluster
     )
-
-
-def _sources(paths: list[str]) -> list[str | bytes]:
-    return [sys.stdin.buffer.read() if path == STANDARD_INPUT else path for path in paths]
-
-
-def _finish(summary: "Summary") -> None:
     if summary.skipped:
         say(f"Skipped {summary.skipped:,} files that had been read already.")
     if summary.failed:

@@ -1,6 +1,5 @@
 """Tell a form's own print from what was written on it."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -57,12 +56,7 @@ class Print(NamedTuple):
         )
         is_print = ((distances < SAME_PLACE * word.height) & ~differs).any(1)
         is_print &= word.frames.printed[word.places] > PERHAPS_PRINTED
-        start = 0
-        for dropped, run in itertools.groupby(is_print.tolist()):
-            end = start + len(list(run))
-            if not dropped:
-                yield word.part(start, end)
-            start = end
+        return (part for dropped, part in word.runs(is_print.tolist()) if not dropped)
 
 
 def _may_be_a_value(word: Word) -> bool:

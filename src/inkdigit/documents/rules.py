@@ -8,7 +8,6 @@ import numpy as np
 
 from inkdigit.documents.mesh import Mesh
 from inkdigit.model.probability import sigmoid
-from inkdigit.reading import maps
 from inkdigit.reading.detector import Look, middle_of
 from inkdigit.reading.page import Points
 
@@ -42,7 +41,7 @@ class Rule(NamedTuple):
 
 def traced(seen: Look, down: bool, height: float) -> list[Points]:
     """The curve of each rule across the page, or down it."""
-    chances = sigmoid(seen.output[maps.RULES][int(down)])
+    chances = sigmoid(seen.rules[int(down)])
     chances = np.ascontiguousarray(chances.T) if down else chances
     _, labels, boxes, _ = cv2.connectedComponentsWithStats((chances > FAINT).view(np.uint8))
     curves = []

@@ -1,6 +1,5 @@
 """Share a page's words out among the boxes of its cells or fields."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -55,9 +54,4 @@ def _parts(word: Word, boxes: Boxes) -> Iterator[tuple[int, Word]]:
             claimed = side & solid & ((owners != NO_BOX) | (not word.is_number))
             if distances[:-1, main][claimed].max(initial=0) < reach:
                 owners[side] = main
-    start = 0
-    for owner, run in itertools.groupby(owners.tolist()):
-        end = start + len(list(run))
-        if owner != NO_BOX:
-            yield owner, word.part(start, end)
-        start = end
+    return ((owner, part) for owner, part in word.runs(owners.tolist()) if owner != NO_BOX)

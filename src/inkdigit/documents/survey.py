@@ -28,7 +28,6 @@ class Survey(NamedTuple):
     words: list[Word]
     across: list[Rule]
     down: list[Rule]
-    seen: Look
 
 
 def survey(pipeline: Pipeline, layout: Layout) -> Survey:
@@ -50,7 +49,6 @@ def survey(pipeline: Pipeline, layout: Layout) -> Survey:
         [word.flattened(mesh) for word in words],
         straightened(across, False, mesh),
         straightened(down, True, mesh),
-        seen,
     )
 
 
@@ -64,7 +62,7 @@ def usual_height(words: Sequence[Word]) -> float:
 def _look_for_rules(pipeline: Pipeline, layout: Layout, height: float) -> Look:
     page, (least, best, most) = layout.page, RULES_SEEN_AT
     for seen in layout.looks:
-        extent = seen.cell * seen.output.shape[:0:-1]
+        extent = seen.cell * seen.rules.shape[:0:-1]
         if least < height * seen.scale < most and (extent > 0.98 * np.array(page.whole[2:])).all():
             return seen
     affordable = math.sqrt(MOST_PIXELS / (page.width * page.height))

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +27,8 @@ LETTER = re.compile(rf"[^\W\d_{FRACTIONS}]")
 
 
 @functools.lru_cache(4096)
-def _counts(text: str) -> tuple[int, int]:
+def counts_in(text: str) -> tuple[int, int]:
+    """How many digits, and how many letters."""
     return len(DIGIT.findall(text)), len(LETTER.findall(text))
 
 
@@ -65,13 +66,13 @@ class Word(NamedTuple):
 
     @property
     def is_number(self) -> bool:
-        digits, letters = _counts(self.text)
+        digits, letters = counts_in(self.text)
         return digits > letters
 
     @property
     def is_mark(self) -> bool:
         """A dash, a tick or a speck, which says little about where rows and columns are."""
-        return not any(_counts(self.text))
+        return not any(counts_in(self.text))
 
     def part(self, start: int, end: int) -> "Word":
         own = slice(start, end)
@@ -83,6 +84,14 @@ class Word(NamedTuple):
             self.sides[own],
             self.spots[own],
         )
+
+    def runs(self, labels: Iterable[int]) -> Iterator[tuple[int, "Word"]]:
+        """Its parts whose characters share a label, each with that label."""
+        start = 0
+        for label, run in itertools.groupby(labels):
+            end = start + len(list(run))
+            yield label, self.part(start, end)
+            start = end
 
     def flattened(self, mesh: Mesh) -> "Word":
         return self._replace(sides=mesh.flat(self.sides))

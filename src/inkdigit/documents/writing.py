@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from inkdigit.documents.contents import NOTHING, WORDS, Content, Parsed, parsed
-from inkdigit.documents.words import DIGIT, LETTER
+from inkdigit.documents.words import DIGIT, counts_in
 from inkdigit.model.file import Floats
 from inkdigit.reading.ctc import best_path
 from inkdigit.reading.phrases import spellings
@@ -83,7 +83,8 @@ def weigh_frames(probabilities: Floats, alphabet: tuple[str, ...]) -> Writing:
     surest = probabilities[places].max(1, initial=0) / (1 - probabilities[places, 0])
     chances: Chances = defaultdict(float)
     details: dict[Content, Parsed] = {}
-    if len(LETTER.findall(text)) - len(DIGIT.findall(text)) >= PLAINLY_WORDS:
+    digits, letters = counts_in(text)
+    if letters - digits >= PLAINLY_WORDS:
         return Writing({WORDS: 1.0}, {WORDS: Parsed(WORDS)}, text.strip(), float(surest.prod()))
     for spelling in sorted(
         spellings(probabilities, alphabet, CODES), key=lambda each: -each.chance

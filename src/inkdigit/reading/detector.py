@@ -22,7 +22,7 @@ class Look(NamedTuple):
     scale: float
     pieces: list[TextLine]  # In the page's pixels.
     turns: Floats  # [4]: about how many digits' worth of writing is turned by each right angle.
-    output: Maps  # The detector's, for each cell.
+    rules: Maps  # [2, rows, columns]: the logits of a rule across each cell, and down it.
     origin: NDArray[np.float64]  # Where the first cell's corner is on the page,
     cell: NDArray[np.float64]  # and a cell's width and height there.
 
@@ -50,7 +50,7 @@ def look(detector: Model, page: Page, region: Region, scale: float) -> Look:
             TextLine(middle, float(height * pixel[1]), float(weights[own].max()), bool(light > 0))
         )
     # A digit's band covers about a quarter of its height squared.
-    return Look(scale, pieces, 4 * STRIDE**2 * turns, output, origin, STRIDE * pixel)
+    return Look(scale, pieces, 4 * STRIDE**2 * turns, output[maps.RULES], origin, STRIDE * pixel)
 
 
 def _labelled(writing: Floats) -> NDArray[np.int32]:

@@ -13,7 +13,7 @@ from inkdigit.reading import lines
 from inkdigit.reading.ctc import best_path
 from inkdigit.reading.detector import CORE, Look, look
 from inkdigit.reading.lines import TextLine
-from inkdigit.reading.maps import HIGHEST, LOWEST, RULES, USUAL_HEIGHT
+from inkdigit.reading.maps import HIGHEST, LOWEST, USUAL_HEIGHT
 from inkdigit.reading.page import Page, Points, Region
 from inkdigit.reading.recogniser import Frames
 
@@ -45,7 +45,7 @@ class Layout(NamedTuple):
         seen = min(self.looks, key=lambda each: abs(math.log(each.scale * height / USUAL_HEIGHT)))
         cells = ((points - seen.origin) / seen.cell - 0.5).astype(np.float32)[None]
         x, y = cv2.split(cells + np.array([[(-1, 0)], [(0, 0)], [(1, 0)]], np.float32))
-        logits = cv2.remap(seen.output[RULES][1], x, y, cv2.INTER_LINEAR, borderValue=(-9,))
+        logits = cv2.remap(seen.rules[1], x, y, cv2.INTER_LINEAR, borderValue=(-9,))
         return sigmoid(logits.max(0))
 
     @property

@@ -115,9 +115,9 @@ def _before_or_after(line: TextLine, start: float, end: float) -> TextLine | Non
     return line._replace(middle=middle, limits=limits)
 
 
-def joined(pieces: Sequence[TextLine], skew: float, widest: float = WIDEST_GAP) -> list[TextLine]:
+def joined(pieces: Sequence[TextLine], skew: float) -> list[TextLine]:
     """Join the pieces that the recogniser should see together."""
-    return [_union(chain) for chain in _chains(pieces, skew, widest, UNLIKE_HEIGHTS)]
+    return [_union(chain) for chain in _chains(pieces, skew, WIDEST_GAP, UNLIKE_HEIGHTS)]
 
 
 def in_rows(lines: Sequence[TextLine], skew: float) -> list[list[TextLine]]:

@@ -30,8 +30,7 @@ export const loadPages = (ids) =>
       edits: await editsOf(id, stores),
     }))));
 
-export const isSame = (first, second) =>
-  JSON.stringify(first ?? null) === JSON.stringify(second ?? null);
+const isSame = (first, second) => JSON.stringify(first ?? null) === JSON.stringify(second ?? null);
 
 // Stores `edit`, or none, unless another tab has changed the one that this tab has `seen`.
 export async function saveEdit(page, key, edit, seen) {

@@ -44,7 +44,6 @@ export async function transact(mode, act) {
   }
 }
 
-export const load = (name, id) => transact("readonly", (stores) => done(stores[name].get(id)));
 export const loadAll = (name, range) =>
   transact("readonly", (stores) => done(stores[name].getAll(range)));
 

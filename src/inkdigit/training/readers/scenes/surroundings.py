@@ -37,12 +37,8 @@ def composed(
     rng, size = supply.rng, line.size
     if line.ink.shape[1] > WIDEST - 4 * size:
         line = line.scaled(size, (WIDEST - 4 * size) / line.ink.shape[1])
-    start, end = float(line.spans.min()), float(line.spans.max())
-    before, after = (size * rng.uniform(0.4, 1.5) for _ in range(2))
-    left, width = round(before - start), round(before + end - start + after)
-    middle = STRIP_HEIGHT / 2 + rng.gauss(0, LEVEL_ERROR)
-    pen, printed = np.zeros((2, STRIP_HEIGHT, width), np.uint8)
-    line.lay_on(pen, left, middle)
+    pen, left, middle, (before, after) = _laid(line, rng, 0.4)
+    printed, width = np.zeros_like(pen), pen.shape[1]
     if rng.chance(0.27):
         add_neighbours(pen, supply, middle, size)
     if cramped or rng.chance(0.4 if line.text else 0.8):
@@ -68,14 +64,11 @@ def composed(
 def in_cell(line: Inscription, supply: Supply) -> StripScene:
     """One cell of a close table or of squared paper, cut out near its sides."""
     rng, size = supply.rng, line.size
-    start, end = float(line.spans.min()), float(line.spans.max())
-    before, after = (size * rng.uniform(1, 1.5) for _ in range(2))
-    left, width = round(before - start), round(before + end - start + after)
-    middle = STRIP_HEIGHT / 2 + rng.gauss(0, LEVEL_ERROR)
-    pen, printed = np.zeros((2, STRIP_HEIGHT, width), np.uint8)
-    line.lay_on(pen, left, middle)
+    pen, left, middle, (before, after) = _laid(line, rng, 1)
+    printed, width = np.zeros_like(pen), pen.shape[1]
     # Negative room is writing that strays over a rule.
     west, east, north, south = (size * (rng.log_uniform(0.15, 1.3) - 0.27) for _ in range(4))
+    start, end = float(line.spans.min()), float(line.spans.max())
     spare = max(0, 1.25 * size - (west + end - start + east)) / 2  # No cell is narrower.
     sides = before - west - spare, width - after + east + spare
     levels = middle - (size + north) / 2, middle + (size + south) / 2
@@ -105,6 +98,18 @@ def in_cell(line: Inscription, supply: Supply) -> StripScene:
     )
     kept = np.s_[:, max(0, round(min(first, before + 1))) : round(max(last, width - after - 1))]
     return _scene(_only(picture, kept), line, left, middle)
+
+
+def _laid(
+    line: Inscription, rng: Rng, least: float
+) -> tuple[Grey, int, float, tuple[float, float]]:
+    """A strip of its ink, where it lies there, and its margins of `least` heights or more."""
+    start, end = float(line.spans.min()), float(line.spans.max())
+    before, after = (line.size * rng.uniform(least, 1.5) for _ in range(2))
+    left, middle = round(before - start), STRIP_HEIGHT / 2 + rng.gauss(0, LEVEL_ERROR)
+    pen = np.zeros((STRIP_HEIGHT, round(before + end - start + after)), np.uint8)
+    line.lay_on(pen, left, middle)
+    return pen, left, middle, (before, after)
 
 
 def _scene(picture: Grey, line: Inscription, left: int, middle: float) -> StripScene:
