@@ -7,8 +7,9 @@ import httpx
 import numpy as np
 import openpyxl
 import pytest
+from PIL import Image
 from sheets import CHECK, FIELDS, MARKS, form_of, photographed, table_of, template_of, typeset
-from support import SAMPLE, ambiguous, blank, cli, encoded, refusal, rows_of
+from support import SAMPLE, ambiguous, blank, cli, encoded, refusal, rows_of, write
 
 import inkdigit
 from inkdigit.pictures.ink import resized
@@ -45,6 +46,21 @@ def test_a_filled_and_sideways_picture_leaks_nothing():
     template = template_of(np.rot90(form_of(FIRST)), turned)
     copies = [form_of(SECOND, style=3), form_of(FIRST)]
     assert [row.texts for row in inkdigit.FormReader(template).read_all(copies)] == [SECOND, FIRST]
+
+
+def test_a_register_of_many_small_cells_keeps_each_value_in_its_own():
+    page = blank(2540, 3900)
+    typeset(page, "Attendance register, second term", 150, 90, 1.5)
+    typeset(page, "Write the minutes late in each box.", 150, 2480, 1.5)
+    page[150:2391:56, 150:3751] = page[150:2391, 150:3751:120] = 0
+    block = {"day": {"box": [150, 150, 3750, 2390], "rows": 40, "columns": 30}}
+    form = inkdigit.FormReader(template_of(page, block, checks=()))
+    written = {(1, 1): "25", (20, 14): "37", (40, 30): "48"}
+    for (row, column), text in written.items():
+        write(page, text, 60 + 120 * column, 104 + 56 * row, 34)
+    (copy,) = form.read(Image.fromarray(page).rotate(1, Image.BICUBIC, fillcolor=int(page[0, 0])))
+    found = {name: text for name, text in copy.texts.items() if text}
+    assert found == {f"day_{row}_{column}": text for (row, column), text in written.items()}
 
 
 def test_a_printed_serial_number_is_read_from_each_copy():

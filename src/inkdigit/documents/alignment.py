@@ -19,7 +19,11 @@ from inkdigit.reading.page import Page, Points
 from inkdigit.runtime.errors import InkdigitError
 
 MATCHED_PIXELS = 300_000, 1_200_000  # Sizes for matching keypoints. The first nearly always does.
+MOST_KEYPOINTS, MOST_MATCHED_PIXELS = 2500, 3_000_000  # SIFT takes about 250 bytes a pixel.
 TRACKED_PIXELS = 700_000  # The size at which corners are tracked.
+# A fine grid is taken at up to this many times those sizes, until its cells have this many pixels
+# along their shorter side. With fewer, one cell's corner is taken for the next's.
+MOST_ENLARGED, CELL_PIXELS = 8, 24
 MOST_CORNERS, WINDOW = 600, 17  # The side of what is compared around each, in pixels at that size.
 FAINTEST = 0.25  # Of the strongest print's contrast. A fainter corner is the paper's grain.
 ALIKE = 0.6  # The correlation from which two windows show the same thing.
@@ -49,17 +53,22 @@ class Reference:
     """What is kept of a template's upright picture.
 
     `handwriting` has the outlines, [N, 4, 2], of words that other copies will not show.
+    `pitch` is the shorter side of the finest block's cells, in pixels.
     """
 
-    def __init__(self, page: Page, handwriting: Points) -> None:
+    def __init__(self, page: Page, handwriting: Points, pitch: float) -> None:
         self.size = np.array([page.width, page.height], float)
-        self.window = Window.over(np.zeros(2), self.size, scale_for(page, TRACKED_PIXELS))
+        wanted = (CELL_PIXELS / pitch / scale_for(page, TRACKED_PIXELS)) ** 2
+        self.enlarged = min(max(1, wanted), MOST_ENLARGED)
+        scale = scale_for(page, self.enlarged * TRACKED_PIXELS)
+        self.window = Window.over(np.zeros(2), self.size, scale)
         picture = self.window.cut(page)
         contrast = cv2.dilate(np.abs(_detail(picture)), np.ones((5, 5), np.uint8))
         printed = (contrast > FAINTEST * np.quantile(contrast[::3, ::3], 0.995)).view(np.uint8)
         for outline in np.rint(handwriting * self.window.scale).astype(np.int32):
             cv2.fillConvexPoly(printed, outline, (0,))
-        self.ink, self.keypoints = _ink(picture), keypoints_of(page, MATCHED_PIXELS[0])
+        self.ink = _ink(picture)
+        self.keypoints = keypoints_of(page, self.enlarged * MATCHED_PIXELS[0], MOST_KEYPOINTS)
         spacing = math.sqrt(picture.size / MOST_CORNERS) / 2.5
         corners = cv2.goodFeaturesToTrack(self.ink, MOST_CORNERS, 0.08, spacing, None, printed, 5)
         if corners is None or min(len(corners), len(self.keypoints.points)) < 2 * FEWEST_MATCHES:
@@ -69,8 +78,10 @@ class Reference:
     def align(self, copy: Page) -> Alignment | None:
         """None if it is not this form."""
         fits = []
+        most = round(self.enlarged * MOST_KEYPOINTS)  # A grid full of writing crowds the print out.
         for pixels in MATCHED_PIXELS:
-            for starts, ends in matches(self.keypoints, keypoints_of(copy, pixels)):
+            keypoints = keypoints_of(copy, min(self.enlarged * pixels, MOST_MATCHED_PIXELS), most)
+            for starts, ends in matches(self.keypoints, keypoints):
                 if (fit := self._tracked(copy, starts, ends)) is not None:
                     fits.append(fit)
                     if fit.found.mean() > SURELY_SAME:

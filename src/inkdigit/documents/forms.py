@@ -39,7 +39,7 @@ class Form:
             picture = first_page(template.picture)
             layout = pipeline.upright(picture, TELLING_LINES)[0].layout
             page = page_of(picture).turned(layout.page.turns)
-            self.reference = Reference(page, handwriting(pipeline, layout, page))
+            self.reference = Reference(page, handwriting(pipeline, layout, page), _pitch(template))
         except InkdigitError as error:
             raise InkdigitError(f"{template.name}, picture: {error}") from error
         self.boxes = _boxes_on(page, template)
@@ -138,3 +138,13 @@ def _boxes_on(page: Page, template: Template) -> Boxes:
 def _within(picture: Grey, box: Boxes) -> Grey:
     left, top, right, bottom = np.rint(box).astype(int)
     return picture[top : max(top + 1, bottom), left : max(left + 1, right)]
+
+
+def _pitch(template: Template) -> float:
+    """The shorter side of the finest block's cells, taking its rows as they are on the picture."""
+    sides = (
+        (np.subtract(field.box[2:], field.box[:2]) / (field.columns or 1, field.rows or 1)).min()
+        for field in template.fields
+        if field.rows or field.columns
+    )
+    return max(SMALLEST_FIELD, float(min(sides, default=np.inf)))

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from inkdigit.reading.page import Page, Points
 
-MOST_KEYPOINTS = 2500
 DISTINCT = 0.8  # A match must be this much nearer than the next.
 FEWEST_MATCHES = 10
 TOLERANCE = 0.01  # Of the diagonal. Perspective and bends put matches this far from a plain fit.
@@ -23,14 +22,14 @@ class Keypoints(NamedTuple):
     diagonal: float  # Of their page.
 
 
-def scale_for(page: Page, pixels: int) -> float:
+def scale_for(page: Page, pixels: float) -> float:
     return min(1.5, math.sqrt(pixels / (page.width * page.height)))
 
 
-def keypoints_of(page: Page, pixels: int) -> Keypoints:
-    """Those that show when the page has so many pixels."""
+def keypoints_of(page: Page, pixels: float, most: int) -> Keypoints:
+    """The strongest that show when the page has so many pixels."""
     picture, _, pixel = page.view(page.whole, scale_for(page, pixels))
-    sift, diagonal = cv2.SIFT.create(MOST_KEYPOINTS, 3, 0.02), math.hypot(page.width, page.height)
+    sift, diagonal = cv2.SIFT.create(most, 3, 0.02), math.hypot(page.width, page.height)
     found, descriptors = sift.detectAndCompute(picture, None)
     if not found:
         return Keypoints(np.empty((0, 2)), np.empty((0, 128), np.float32), diagonal)
