@@ -1,5 +1,6 @@
 import contextlib
 import json
+import signal
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -127,3 +128,16 @@ def test_a_classifier_of_other_classes_serves_readings_and_refuses_only_tables()
         assert (
             "cannot read cells" in httpx.post(f"{address}/api/table", files=files).json()["detail"]
         )
+
+
+def test_ctrl_c_does_not_wait_for_a_stalled_upload_to_time_out():
+    with (
+        serving() as (address, process),
+        httpx.Client(base_url=address) as client,
+        started_upload(client, 1000) as stalled,
+    ):
+        assert client.get("/api/health").status_code == 200
+        process.send_signal(signal.SIGINT)
+        assert b" 503 " in stalled.recv(100)
+        assert process.wait(30) == 0
+        assert "Traceback" not in process.stderr.read()

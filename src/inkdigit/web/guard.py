@@ -48,7 +48,8 @@ class Guard:
             await self.app(scope, receive, send)
             return
         limit = MAX_EXPORT_BYTES if scope["path"] in EXPORTS else MAX_BYTES
-        received, is_work, is_complete = 0, scope["method"] == "POST", False
+        received, is_work = 0, scope["method"] == "POST"
+        is_complete = is_answered = False
 
         async def counted() -> Message:
             nonlocal received, is_complete
@@ -63,19 +64,25 @@ class Guard:
             return message
 
         async def with_headers(message: Message) -> None:
+            nonlocal is_answered
+            is_answered = True
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(RESPONSE_HEADERS)
             await send(message)
 
-        if refusal := self._refusal(Headers(scope=scope), is_work, limit):
-            response = JSONResponse(
-                {"detail": refusal.detail}, refusal.status_code, refusal.headers
-            )
+        async def refuse(error: HTTPException) -> None:
+            response = JSONResponse({"detail": error.detail}, error.status_code, error.headers)
             await response(scope, receive, with_headers)
+
+        if refusal := self._refusal(Headers(scope=scope), is_work, limit):
+            await refuse(refusal)
             return
         self.in_flight += is_work
         try:
             await self.app(scope, counted, with_headers)
+        except asyncio.CancelledError:  # By Ctrl-C, which is no cause for a traceback.
+            if not is_answered:
+                await refuse(HTTPException(503, "The server has stopped."))
         finally:
             self.in_flight -= is_work
 
