@@ -23,9 +23,9 @@ from inkdigit.training.readers.scenes.surroundings import (
 SIZE_ERROR = 0.12  # The share by which the detector's heights stray.
 # Shares of the strips. Real lines of words are long, so they fill far more than their share.
 KINDS = (
-    ("spliced", 5), ("digits", 8), ("number", 2.5), ("mixed", 5.5), ("words", 7.5), ("pasted", 2),
+    ("spliced", 5), ("digits", 8), ("number", 2.5), ("mixed", 5.5), ("words", 7.5), ("pasted", 4),
     ("synthetic", 44), ("entry", 13), ("cell", 26), ("filled in", 5), ("print", 3), ("junk", 4),
-    ("upside down", 3.5), ("sideways", 2.5),
+    ("row", 4), ("upside down", 3.5), ("sideways", 2.5),
 )  # fmt: skip
 WITHOUT_REAL = KINDS[6:]
 
@@ -45,6 +45,10 @@ def make_strip(supply: Supply) -> StripScene:
                 line = supply.written(words[:1], size * rng.uniform(1.1, 1.45))
                 return composed(line._replace(size=size, middle=line.middle - 0.12 * size), supply)
             return composed(supply.written(words, size, ruled), supply)
+        case "row":
+            cells = [texts.Word(texts.digits(rng, rng.choice((1, 2, 2, 2, 3)))) for _ in range(5)]
+            line = supply.written(cells[: rng.randint(2, 5)], size, ruled=True)
+            return composed(line, supply)
         case "spliced":
             return composed(supply.spliced(size), supply)
         case "pasted":

@@ -19,6 +19,7 @@ class Style(NamedTuple):
     stretch: float = 1.0
     joins: float = 0.0  # The chance that the pen stays down between digits.
     letter_gap: float = 0.0
+    narrowest: float = 0.0  # The least room for a digit. Careful hands keep an even pitch.
     small_letters: float = 1.0  # Below 1, they are low beside their stems, as in old hands.
     tails: float = 1.0  # How far letters reach below the line, against the font's own.
     digit_height: float = 1.0  # Among words, digits are often lower than capitals.
@@ -50,6 +51,7 @@ def handwritten_style(library: Library, rng: Rng, wordy: bool = False) -> Style:
         stretch=rng.log_uniform(0.68, 1.7) if hasty else rng.log_uniform(0.7, 1.3),
         joins=rng.choice((0, 0, 0.15, 0.6)) if hasty else 0,
         letter_gap=rng.uniform(-0.07, 0.1),
+        narrowest=0 if hasty else rng.uniform(0.3, 0.75) * rng.chance(0.5),
         small_letters=rng.uniform(0.65, 1.3),
         tails=rng.log_uniform(0.9, 2),
         digit_height=rng.uniform(0.68, 1.08) if wordy else 1,

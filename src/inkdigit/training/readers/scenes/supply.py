@@ -117,7 +117,8 @@ class Supply:
         number = self.real("digits").inscription.scaled(size)
         if rng.chance(0.7):
             style = handwritten_style(self.library, rng, wordy=True)
-            number = Writer(self.library, rng, style).write([Word(texts.number(rng))], size)
+            phrase = texts.prose(rng, self.library.words, 1, numbers=1)
+            number = Writer(self.library, rng, style).write(phrase, size)
         parts = rng.sample((words.scaled(size), number), 2)
         return joined(parts, (0, rng.uniform(0.3, 1)), " ".join(part.text for part in parts))
 

@@ -192,6 +192,10 @@ def add_form(
             )
         )
         label.lay_on(printed, round(x), base - label.size / 2)
+    if span[1] - span[0] > 3 * size and rng.chance(0.05 * crowding):  # It runs into the next label.
+        label = supply.reused(supply.label, size * rng.uniform(0.5, 0.9))
+        x = span[1] - size * rng.uniform(0.1, 1.3) - label.spans.min()
+        label.lay_on(printed, round(x), base - label.size / 2)
     if rng.chance(0.05):
         x = clutter.stamp(printed, size, rng)
         label = supply.reused(supply.label, size * rng.uniform(0.4, 0.7))

@@ -242,8 +242,10 @@ def prose(rng: Rng, known: Sequence[str], count: int, numbers: float = 0.2) -> l
             text = rng.choice(
                 (number(rng), digits(rng, rng.randint(1, 2)), str(rng.randint(1000, 2099)))
             )
+        brackets = 5 if text[-1].isdecimal() else 1.5  # Beside digits, one is much like a 1.
         form = rng.weighted(
-            (("{}", 76), ("{},", 9), ("{}.", 6), ("({}", 2), ("{})", 2), ("{}:", 2), ('"{}"', 1),
+            (("{}", 76), ("{},", 9), ("{}.", 6), ("{}:", 2), ('"{}"', 1),
+             ("({}", brackets / 2), ("{})", brackets), ("({})", brackets), ("{}).", brackets / 2),
              ("{};", 0.5), ("{}!", 0.5), ("{}?", 0.5), ("{} -", 0.7), ("{} &", 0.3))
         )  # fmt: skip
         struck = rng.chance(0.015)

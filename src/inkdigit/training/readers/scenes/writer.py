@@ -52,7 +52,7 @@ class Writer:
             )
             self.x += near + rng.log_uniform(0.05, 1)
         elif lone:
-            self.x += LONE_DIGIT_GAP - self.style.gap + rng.log_uniform(0.02, 1.5)
+            self.x += max(LONE_DIGIT_GAP - self.style.gap, 0.3) + rng.log_uniform(0.02, 1.5)
         elif first.text[-1].isdecimal() and second.text[0].isdecimal():
             self.x += 0.6 * gap + gap - self.style.gap + rng.log_uniform(0.6, 2.2)
         else:
@@ -166,7 +166,10 @@ class Writer:
         points = glyph.points.copy()
         # Heads vary.
         points[:, 1] -= rng.gauss(0, 0.3 * uneven) * points[:, 1] * (1 + points[:, 1])
+        spare = max(0, style.narrowest - glyph.width * width) * self.scale / 2
+        self.x += spare
         points = self._glyph(glyph._replace(points=points), width, height, base)
+        self.x += spare
         if (
             symbol == "5" and style.hasty and glyph.width > 0.7
         ):  # Its bar flies over the next digit.
