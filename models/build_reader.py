@@ -3,7 +3,7 @@
 import gc
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import cv2
@@ -21,9 +21,11 @@ from inkdigit.runtime.files import write_file
 from inkdigit.training.checkpoint import load_checkpoint, save_checkpoint
 from inkdigit.training.export import export_reader, import_weights
 from inkdigit.training.hardware import choose_hardware
+from inkdigit.training.readers.jitter import jittered
 from inkdigit.training.readers.loop import Batch, Batches, ReaderTrainer, replayed
 from inkdigit.training.readers.networks import build_detector, build_recogniser
 from inkdigit.training.readers.page_batches import page_batches
+from inkdigit.training.readers.pool import pooled
 from inkdigit.training.readers.scenes.rng import Rng
 from inkdigit.training.readers.scenes.strips import make_strip
 from inkdigit.training.readers.scenes.supply import Supply
@@ -31,7 +33,10 @@ from inkdigit.training.readers.strip_batches import packed
 
 OPTIMISER = Optimiser("muon", rate=0.002, muon_rate=0.012, square_decay=0.99, weight_decay=0.03)
 ROWS, PIXELS = 16, 600_000  # In a step of the recogniser, and of the detector.
-SAVE_EVERY = 200
+SAVE_EVERY = 500
+GPU_SHARE = 8  # A GPU takes this many times the scenes in a step,
+GPU_POOL = 0.35  # from a pool that fills this share of its memory.
+DROPOUT = 0.1
 
 app = typer.Typer(pretty_exceptions_enable=False)
 
@@ -43,12 +48,21 @@ def train(
     metadata: Metadata,
     start_from: Path | None,
     out: Path,
+    vary: Callable[[Batch], Batch] = lambda batch: batch,
 ) -> None:
+    """`vary` changes each batch that a GPU is shown."""
     gc.freeze()  # The collector would otherwise keep walking through 100,000 glyphs.
     sys.setswitchinterval(1e-4)  # A thread that draws scenes must not hold up one that learns.
     cv2.setNumThreads(0)
     hardware, checkpoint = choose_hardware(), Path("build", f"{metadata.kind}.safetensors")
     recipe = {"steps": steps, "optimiser": msgspec.to_builtins(OPTIMISER)}
+
+    def repeated(rng: Rng, share: float) -> Iterator[Batch]:
+        if hardware.device == "cpu":
+            return replayed(batches(rng, share), rng)
+        room = GPU_POOL * torch.cuda.mem_get_info()[1]
+        return map(vary, pooled(batches, rng, GPU_SHARE * share, hardware.device, room))
+
     with hardware.claimed():
         if start_from is not None:
             import_weights(network, load_model(start_from))
@@ -59,7 +73,7 @@ def train(
         losses = []
         # An average of the recent weights reads better than the last, most of all in mid-run.
         average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.98), use_buffers=True)
-        for step, loss in enumerate(trainer.run(batches, range(done, steps)), done + 1):
+        for step, loss in enumerate(trainer.run(repeated, range(done, steps)), done + 1):
             losses.append(loss)
             if step % 4 == 0 or step == steps:
                 average.update_parameters(network)
@@ -85,16 +99,17 @@ def recogniser(
 
     def batches(rng: Rng, share: float) -> Iterator[Batch]:
         supply = Supply(*sources, rng)
-        return replayed(packed(iter(lambda: make_strip(supply), None), round(ROWS * share)), rng)
+        return packed(iter(lambda: make_strip(supply), None), round(ROWS * share))
 
     torch.manual_seed(0)
     train(
-        build_recogniser(len(ALPHABET)),
+        build_recogniser(len(ALPHABET), DROPOUT),
         batches,
         steps,
         Metadata(format_version=2, kind="recogniser", classes=ALPHABET),
         start_from,
         out,
+        lambda batch: batch._replace(inputs=jittered(batch.inputs)),
     )
 
 
@@ -106,7 +121,7 @@ def detector(
     sources = load_sources(data)
 
     def batches(rng: Rng, share: float) -> Iterator[Batch]:
-        return replayed(page_batches(Supply(*sources, rng), PIXELS * share), rng)
+        return page_batches(Supply(*sources, rng), PIXELS * share)
 
     torch.manual_seed(0)
     train(

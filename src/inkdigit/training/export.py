@@ -112,6 +112,6 @@ def _add(graph: Graph, module: nn.Module, value: str, path: str) -> str:
             return node("Sum", value, below, above)
         case nn.Flatten():
             return node("Flatten", value)
-        case Dropout():
+        case Dropout() | nn.Dropout2d():
             return value
     raise TypeError(f"no ONNX form for {module}")

@@ -76,7 +76,7 @@ class ReaderTrainer(nn.Module):
             with self.hardware.autocast():
                 inputs = drawn[index].inputs.to(self.hardware.device, self.hardware.dtype)
                 output = networks[index](inputs.contiguous() if inputs.is_mps else inputs)
-            loss = drawn[index].loss(output.float().cpu())
+            loss = drawn[index].loss(output.float().to(drawn[index].inputs.device))
             result = loss.item(), torch.autograd.grad(loss, parameters)
             if index % 2 == 1:
                 drawn[index] = next(streams[index])

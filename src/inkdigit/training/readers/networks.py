@@ -50,12 +50,14 @@ def build_detector() -> nn.Sequential:
     )
 
 
-def build_recogniser(characters: int) -> nn.Sequential:
+def build_recogniser(characters: int, dropout: float = 0) -> nn.Sequential:
     """From [N, 3, STRIP_HEIGHT, width] to [N, characters + EXTRA_CHANNELS, 1, width / 4]."""
     wide = CONTEXT_CHANNELS
     context = (
         Residual(
-            _conv(wide, wide, (1, 3), padding=(0, step), dilation=(1, step)),
+            _conv(wide, wide, (1, 3), padding=(0, step), dilation=(1, step)).append(
+                nn.Dropout2d(dropout)
+            ),
             nn.Conv2d(wide, wide, 1, bias=False),
             nn.BatchNorm2d(wide, momentum=0.01),
         )

@@ -20,7 +20,7 @@ CLASS_OF = {character: index for index, character in enumerate(ALPHABET)}
 LETTER_WEIGHT = 0.5  # Of a line with no digit. Words need only be known for what they are.
 # CTC leaves a character's frame open. Pulling it to the middle gives it a box, and a fast start.
 CENTRING_WEIGHT, BOX_WEIGHT = 0.15, 0.3
-FLAG_WEIGHTS = torch.tensor([0.1, 0.04])  # Of being turned, and of being printed.
+FLAG_WEIGHTS = 0.1, 0.04  # Of being turned, and of being printed.
 
 
 class Texts(NamedTuple):
@@ -66,21 +66,20 @@ class StripBatch(NamedTuple):
             centres[:, : len(ALPHABET)], self.classes, reduction="sum"
         )
         # A character may be written a frame early or late, so those frames learn its box too.
-        boxing = sum(
-            (frames[self.centres + step][:, maps.BOX] - self.boxes + step * _FRAME).abs().sum()
-            for step in (-1, 0, 1)
-        )
+        steps = torch.arange(-1, 2, device=frames.device)[:, None]
+        boxes = self.boxes - steps[..., None] * frames.new_tensor(_FRAME)
+        boxing = (frames[:, maps.BOX][self.centres + steps] - boxes).abs().sum()
         flagging = functional.binary_cross_entropy_with_logits(
             frames[:, [maps.TURNED, maps.PRINTED]],
             self.flags.clamp(0),
-            (self.flags >= 0) * FLAG_WEIGHTS,
+            (self.flags >= 0) * frames.new_tensor(FLAG_WEIGHTS),
             reduction="sum",
         )
         extras = CENTRING_WEIGHT * centring + BOX_WEIGHT * boxing / 3 + flagging
         return sum((texts.loss(logits) for texts in self.texts), extras) / len(frames)
 
 
-_FRAME = torch.tensor([STRIDE / WRITING_HEIGHT, 0] * 2)
+_FRAME = (STRIDE / WRITING_HEIGHT, 0) * 2
 
 
 def packed(strips: Iterator[StripScene], rows: int, row: int = ROW) -> Iterator[StripBatch]:
