@@ -19,6 +19,7 @@ from inkdigit.analysis import galleries
 from inkdigit.analysis.galleries import Gallery
 from inkdigit.analysis.scores import Scores
 from inkdigit.datasets.dataset import Dataset, Images
+from inkdigit.model.layers import outline
 from inkdigit.model.recipe import Recipe
 
 BLUE, ORANGE, GREY = "#2456a6", "#d9730d", "#515b6d"
@@ -140,7 +141,7 @@ def network_diagram(recipe: Recipe, classes: int = 10) -> Figure:
         recipe: A recipe for one network.
         classes: How many classes its last layer has.
     """
-    stages = recipe.stages(classes)
+    stages = outline(recipe.stages(classes))
     rows = [("input", "28x28x1", 784, 0)]
     rows += [(s.label, s.shape, math.prod(s.output), s.parameters) for s in stages]
     figure = Figure(figsize=(9, 0.34 * len(rows)))

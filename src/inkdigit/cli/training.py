@@ -63,6 +63,8 @@ def recipes(
     as_json: AsJson = False,
 ) -> None:
     """List the built-in recipes, or print one."""
+    from inkdigit.model.layers import outline
+
     chosen = inkdigit.recipes() if recipe is None else [inkdigit.load_recipe(recipe)]
     if as_json:
         print_json([each.to_dict() | {"parameters": each.parameters()} for each in chosen])
@@ -71,9 +73,8 @@ def recipes(
         print_table(("recipe", "parameters", "description"), rows)
     else:  # The layers are comments, so that the whole output is a recipe file.
         for network in {each.layers: each for each in chosen[0].networks()}.values():
-            rows = [
-                (stage.label, stage.shape, f"{stage.parameters:,}") for stage in network.stages()
-            ]
+            stages = outline(network.stages())
+            rows = [(stage.label, stage.shape, f"{stage.parameters:,}") for stage in stages]
             rows.append(("total", "", f"{network.parameters():,}"))
             print_table((f"layers of {network.name}", "output", "parameters"), rows, margin="# ")
             print()

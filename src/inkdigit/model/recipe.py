@@ -10,6 +10,7 @@ import tomli_w
 from msgspec import Meta
 
 from inkdigit.model.layers import Count, Layer, Section, Share, Stage, stages_of
+from inkdigit.model.recipe_errors import explained
 from inkdigit.runtime.errors import InkdigitError, UsageError
 from inkdigit.runtime.files import ASSETS, StrPath, read_file
 from inkdigit.runtime.versions import require_readable
@@ -73,12 +74,12 @@ class Document(Section, frozen=True, kw_only=True):
             fields: New values, by the names that recipe files use. None keeps a value as it is.
         """
         given = {name: value for name, value in fields.items() if value is not None}
+        merged = self.to_dict() | msgspec.to_builtins(given, enc_hook=plain_number)
         try:
-            return msgspec.convert(
-                self.to_dict() | msgspec.to_builtins(given, enc_hook=plain_number), type(self)
-            )
+            return msgspec.convert(merged, type(self))
         except msgspec.ValidationError as error:
-            raise UsageError(f"{_plain(error)}. Give another value.") from error
+            fault = explained(error, merged, type(self))
+            raise UsageError(f"{fault}. Give another value.") from error
 
     def to_dict(self) -> dict[str, Any]:
         return dict(msgspec.to_builtins(self))
@@ -156,10 +157,6 @@ class Ensemble(Document, frozen=True, kw_only=True):
 AnyRecipe = Recipe | Ensemble
 
 
-def _plain(error: Exception) -> str:
-    return str(error).replace(" - at `$.", " at `").replace("Object contains unknown", "Unknown")
-
-
 def recipe_files() -> dict[str, Path]:
     paths = sorted((ASSETS / "recipes").glob("*.toml"), key=lambda path: path.stem)
     return {path.stem: path for path in paths}
@@ -178,21 +175,24 @@ def load_recipe(source: StrPath | AnyRecipe) -> AnyRecipe:
     """
     if isinstance(source, Recipe | Ensemble):
         return source
-    path = _recipe_path(source, Path())
+    path, fields = _recipe_path(source, Path()), {}
     try:
-        return recipe_of(_fields(path))
+        fields = _fields(path)
+        return recipe_of(fields)
     except (ValueError, msgspec.ValidationError) as error:
+        fault = explained(error, fields, _kind_of(fields))
         raise InkdigitError(
-            f"{path}: {_plain(error)}. `inkdigit recipes standard` prints a valid recipe."
+            f"{path}: {fault}. `inkdigit recipes standard` prints a valid recipe."
         ) from error
 
 
 def recipe_of(fields: dict[str, Any]) -> AnyRecipe:
-    return (
-        msgspec.convert(fields, Ensemble)
-        if "members" in fields
-        else msgspec.convert(fields, Recipe)
-    )
+    recipe: AnyRecipe = msgspec.convert(fields, _kind_of(fields))
+    return recipe
+
+
+def _kind_of(fields: dict[str, Any]) -> type[Recipe] | type[Ensemble]:
+    return Ensemble if "members" in fields else Recipe
 
 
 def _recipe_path(source: StrPath, folder: Path) -> Path:

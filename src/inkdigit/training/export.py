@@ -14,7 +14,7 @@ from inkdigit.training.classifiers.network import GlobalAverage
 from inkdigit.training.classifiers.width import normalise_width
 from inkdigit.training.kernels.dropout import Dropout
 from inkdigit.training.kernels.srelu import SReLU
-from inkdigit.training.modules import Residual
+from inkdigit.training.modules import Parallel, Residual
 
 SHIFTS = ((0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1))  # Strided layers see each differently.
 
@@ -75,6 +75,9 @@ def _add(graph: Graph, module: nn.Module, value: str, path: str) -> str:
         return value
     if isinstance(module, Residual):
         return graph.node("Add", value, _add(graph, module.branch, value, f"{path}branch."))
+    if isinstance(module, Parallel):
+        ends = [_add(graph, branch, value, f"{path}{i}.") for i, branch in enumerate(module)]
+        return graph.node("Concat", *ends, axis=1)
     weights = [
         graph.constant(tensor.cpu().numpy(), name=path + name)
         for name, tensor in module.state_dict().items()
@@ -89,9 +92,10 @@ def _add(graph: Graph, module: nn.Module, value: str, path: str) -> str:
             return node("Gemm", value, *weights, transB=1)
         case nn.BatchNorm1d() | nn.BatchNorm2d():
             return node("BatchNormalization", value, *weights, epsilon=module.eps)
-        case nn.MaxPool2d():
+        case nn.MaxPool2d() | nn.AvgPool2d():
+            operator = "MaxPool" if isinstance(module, nn.MaxPool2d) else "AveragePool"
             size = [module.kernel_size] * 2
-            return node("MaxPool", value, kernel_shape=size, strides=size)
+            return node(operator, value, kernel_shape=size, strides=size)
         case GlobalAverage():
             return node("GlobalAveragePool", value)
         case nn.Upsample():
@@ -102,6 +106,8 @@ def _add(graph: Graph, module: nn.Module, value: str, path: str) -> str:
             return node("DepthToSpace", value, blocksize=module.upscale_factor, mode="CRD")
         case nn.ReLU():
             return node("Relu", value)
+        case nn.Tanh() | nn.Sigmoid():
+            return node(type(module).__name__, value)
         case SReLU():
             low, low_slope, high, high_slope = weights
             one = graph.constant(1)

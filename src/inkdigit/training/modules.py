@@ -13,6 +13,11 @@ class Residual(nn.Module):
         return torch.add(value, self.branch(value))
 
 
+class Parallel(nn.ModuleList):
+    def forward(self, value: Tensor) -> Tensor:
+        return torch.cat([branch(value) for branch in self], 1)
+
+
 def channels_last(network: nn.Sequential) -> nn.Sequential:
     """The faster layout, except on Apple's GPU, where it breaks batch normalisation."""
     is_apple = next(network.parameters()).is_mps

@@ -11,7 +11,7 @@ from inkdigit.model.recipe import Recipe
 from inkdigit.training.kernels.dropout import Dropout
 from inkdigit.training.kernels.srelu import SReLU
 from inkdigit.training.kernels.winograd import Conv2d
-from inkdigit.training.modules import channels_last
+from inkdigit.training.modules import Parallel, Residual, channels_last
 
 BATCH_NORM = {"pytorch": (1e-5, 0.1), "keras": (1e-3, 0.01)}  # Epsilon and momentum.
 
@@ -24,14 +24,8 @@ class GlobalAverage(nn.Module):
 
 def build_network(recipe: Recipe, classes: int, random: torch.Generator) -> nn.Sequential:
     """A network from pixels in 0..1, [N, 1, 28, 28], to logits [N, classes]."""
-    stages = recipe.stages(classes)
-    modules = [m for s in stages for m in _modules(s, recipe, random)]
-    modules.pop()  # No ReLU after the logits.
-    for index in range(len(modules) - 1):  # Pooling first gives the same values for less work.
-        if isinstance(modules[index], nn.ReLU) and isinstance(modules[index + 1], nn.MaxPool2d):
-            modules[index], modules[index + 1] = modules[index + 1], modules[index]
-    network = nn.Sequential(*modules).to(random.device)
-    for module in modules:
+    network = _sequence(recipe.stages(classes), recipe, random).to(random.device)
+    for module in network.modules():
         if isinstance(module, nn.Conv2d | nn.Linear):
             _initialise(module, recipe, random)
     return channels_last(network)
@@ -51,6 +45,14 @@ def _initialise(module: nn.Conv2d | nn.Linear, recipe: Recipe, random: torch.Gen
         nn.init.zeros_(module.bias)
 
 
+def _sequence(stages: list[layers.Stage], recipe: Recipe, random: torch.Generator) -> nn.Sequential:
+    modules = [module for stage in stages for module in _modules(stage, recipe, random)]
+    for index in range(len(modules) - 1):  # Pooling first gives the same values for less work.
+        if isinstance(modules[index], nn.ReLU) and isinstance(modules[index + 1], nn.MaxPool2d):
+            modules[index], modules[index + 1] = modules[index + 1], modules[index]
+    return nn.Sequential(*modules)
+
+
 def _modules(stage: layers.Stage, recipe: Recipe, random: torch.Generator) -> Iterator[nn.Module]:
     layer = stage.layer
     match layer:
@@ -61,6 +63,12 @@ def _modules(stage: layers.Stage, recipe: Recipe, random: torch.Generator) -> It
             yield nn.Linear(math.prod(stage.input), units, bias=not batch_norm)
         case layers.Pool(size):
             yield nn.MaxPool2d(size)
+        case layers.AveragePool(size):
+            yield nn.AvgPool2d(size)
+        case layers.Residual():
+            yield Residual(*_sequence(stage.branches[0], recipe, random))
+        case layers.Parallel():
+            yield Parallel(_sequence(branch, recipe, random) for branch in stage.branches)
         case layers.GlobalAverage():
             yield GlobalAverage()
             yield nn.Flatten()
@@ -70,4 +78,12 @@ def _modules(stage: layers.Stage, recipe: Recipe, random: torch.Generator) -> It
         kind = nn.BatchNorm2d if len(stage.output) > 1 else nn.BatchNorm1d
         yield kind(stage.output[0], *BATCH_NORM[recipe.conventions])
     if isinstance(layer, layers.Conv | layers.Dense):
-        yield SReLU(stage.output) if layer.activation == "srelu" else nn.ReLU(inplace=True)
+        match layer.activation:
+            case "relu":
+                yield nn.ReLU(inplace=True)
+            case "srelu":
+                yield SReLU(stage.output)
+            case "tanh":
+                yield nn.Tanh()
+            case "sigmoid":
+                yield nn.Sigmoid()
