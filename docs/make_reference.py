@@ -10,6 +10,7 @@ import typer.main
 
 import inkdigit
 from inkdigit.analysis import figures, galleries
+from inkdigit.analysis.study import Difference
 from inkdigit.cli import app
 from inkdigit.documents.results import TablePage
 from inkdigit.reading.results import Digit, Line, Number
@@ -22,12 +23,9 @@ RESULTS = (
     Digit,
     TablePage,
     Taught,
+    Difference,
 )  # Users meet these, but never need to import them.
-FIGURES = (
-    *(figures.learning_curves, figures.confusion_matrix, figures.calibration, figures.mistakes),
-    *(figures.network_diagram, figures.class_counts, figures.pixel_matrix, figures.gallery),
-    galleries.answers,
-)
+FIGURES = (*(getattr(figures, name) for name in figures.__all__), galleries.answers)
 
 
 def table(header: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
@@ -87,7 +85,12 @@ def members(kind: type) -> Iterator[str]:
         yield "It also has `read_all`, `read_to` and `read_page`, which work as `Reader`'s do."
         ours = [kind]
     own = {name: value for base in ours for name, value in vars(base).items() if name[0] != "_"}
-    fields = [name for base in ours for name in inspect.get_annotations(base) if name != "printer"]
+    fields = [
+        name
+        for base in ours
+        for name in inspect.get_annotations(base)
+        if name != "printer" and name[0] != "_"
+    ]
     computed = {n: v for n, v in own.items() if isinstance(v, property | functools.cached_property)}
     if names := [
         *dict.fromkeys([*fields, *(name for name, value in computed.items() if not value.__doc__)])
@@ -115,9 +118,8 @@ def python() -> Iterator[str]:
         yield from members(kind)
     yield from ("## Figures", "`from inkdigit.analysis import figures, galleries`")
     for function in FIGURES:
-        yield from described(
-            function, f"{function.__module__.rpartition('.')[2]}.{function.__name__}", 3
-        )
+        module = "galleries" if function is galleries.answers else "figures"
+        yield from described(function, f"{module}.{function.__name__}", 3)
 
 
 def pages() -> dict[Path, str]:

@@ -82,5 +82,8 @@ def test_imports_run_downwards():
                 for n in imports
                 if n.module.startswith(tuple(f"inkdigit.{p}" for p in PARTS[:rank]))
             }
-    # `explore` shows augmentation if PyTorch is installed.
-    assert upward == {("exploration.py", "inkdigit.training.classifiers.augment")}
+    # If PyTorch is installed, `explore` shows augmentation and a run gives its network.
+    assert upward == {
+        ("exploration.py", "inkdigit.training.classifiers.augment"),
+        ("run_folder.py", "inkdigit.training.classifiers.restore"),
+    }

@@ -6,6 +6,8 @@ from .analysis.exploration import Exploration as Exploration
 from .analysis.exploration import explore as explore
 from .analysis.prediction import Predictions as Predictions
 from .analysis.prediction import predict as predict
+from .analysis.study import Study as Study
+from .analysis.suspects import Audit as Audit
 from .batch.documents import FormReader as FormReader
 from .batch.documents import TableReader as TableReader
 from .batch.documents import read_form as read_form
@@ -13,12 +15,14 @@ from .batch.documents import read_tables as read_tables
 from .batch.reader import Reader as Reader
 from .batch.reader import read as read
 from .batch.reader import write_readings as write_readings
+from .datasets.arrays import mnist_form as mnist_form
 from .datasets.dataset import Dataset as Dataset
 from .datasets.dataset import Split as Split
 from .datasets.load import load_data as load_data
 from .documents.results import Cell as Cell
 from .documents.results import FormRow as FormRow
 from .documents.results import Table as Table
+from .model.bare import export as export
 from .model.combine import ensemble as ensemble
 from .model.file import Classifier as Classifier
 from .model.file import load_model as load_model
@@ -32,3 +36,5 @@ from .runtime.errors import InkdigitError as InkdigitError
 from .training.api import teach as teach
 from .training.api import train as train
 from .training.classifiers.estimator import DigitClassifier as DigitClassifier
+from .training.classifiers.folds import audit as audit
+from .training.classifiers.seeds import train_seeds as train_seeds

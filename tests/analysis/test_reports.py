@@ -42,10 +42,12 @@ def test_scores_match_values_worked_by_hand():
 def test_a_runs_report_is_self_contained_and_shows_every_mistake(run):
     page = run.report.read_text()
     assert not re.search(r'(src|href)="(?!data:)', page)
-    assert re.findall("<h2>(.*?)</h2>", page)[:3] == [
+    assert re.findall("<h2>(.*?)</h2>", page)[:5] == [
         "Learning curves",
-        "Confusion matrix",
-        "Wrong digits",
+        "Confusion matrix: validation",
+        "Wrong digits: validation",
+        "Right digits: validation",
+        "Confusion matrix: test",
     ]
     assert all(f"id {id}<" in page for id in inkdigit.evaluate(run).mistakes)
     assert "srcdoc" in run._repr_html_()

@@ -108,15 +108,17 @@ def test_evaluate_says_when_it_saw_the_images_in_training(weak_run, run, mnist):
 
 
 @pytest.mark.parametrize(
-    ("shape", "ending", "brightest"),
+    ("shape", "ending", "brightest", "opset"),
     [
-        (["N", 784], "Softmax", 1),
-        ([1, 1, 28, 28], "LogSoftmax", 1),
-        (["N", 28, 28, 1], "Identity", 255),
+        (["N", 784], "Softmax", 1, 17),
+        ([1, 1, 28, 28], "LogSoftmax", 1, 20),
+        ([4, 784], "Identity", 1, 11),
+        (["N", 28, 28, 1], "Identity", 255, 13),
     ],
 )
-def test_other_tools_models_are_evaluated(weak_run, shape, ending, brightest):
+def test_other_tools_models_work_as_ours_do(weak_run, shape, ending, brightest, opset):
     graph, ours = Graph(), weights_of(weak_run.model)
+    graph.opsets[""] = opset
     first, first_bias, second, second_bias = map(graph.constant, ours.values())
     value = graph.node("Div", graph.node("Flatten", "input"), graph.constant(brightest))
     value = graph.node("Relu", graph.node("Gemm", value, first, first_bias, transB=1))
@@ -129,8 +131,15 @@ def test_other_tools_models_are_evaluated(weak_run, shape, ending, brightest):
     assert inkdigit.evaluate("theirs.onnx").errors == pytest.approx(
         inkdigit.evaluate(weak_run).errors, abs=2
     )
+    images = inkdigit.load_data().test.images[:70]
+    expected = weak_run.model.run(images)
+    assert inkdigit.predict(images, "theirs.onnx").probabilities == pytest.approx(
+        expected, abs=1e-4
+    )
+    inkdigit.ensemble(["theirs.onnx", weak_run, "theirs.onnx"], "all.onnx")
+    assert inkdigit.load_model("all.onnx").run(images) == pytest.approx(expected, abs=1e-4)
     with pytest.raises(inkdigit.InkdigitError, match="not made by inkdigit"):
-        inkdigit.predict("mnist", "theirs.onnx")
+        inkdigit.train(start_from="theirs.onnx")
 
 
 def test_the_estimator_works_in_scikit_learn(mnist):

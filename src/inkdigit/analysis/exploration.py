@@ -13,6 +13,7 @@ from inkdigit.analysis.scores import Ids
 from inkdigit.datasets.dataset import Dataset, Split
 from inkdigit.datasets.load import MNIST, DataSource, load_data
 from inkdigit.model.recipe import AnyRecipe, Recipe, load_recipe
+from inkdigit.runtime.arguments import checked
 from inkdigit.runtime.errors import UsageError, needs_extra
 from inkdigit.runtime.files import StrPath
 from inkdigit.runtime.reportable import Reportable
@@ -88,6 +89,7 @@ class Exploration(Reportable):
         return render("exploration.html", it=self, dataset=self.dataset, can_augment=can_augment)
 
 
+@checked
 def explore(
     data: DataSource = MNIST,
     *,

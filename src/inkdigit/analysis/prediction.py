@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from inkdigit.datasets.load import DataSource, load_part
-from inkdigit.model.file import GENERAL, Floats, ModelSource, load_classifier
+from inkdigit.model.file import GENERAL, Floats, ModelSource
+from inkdigit.model.foreign import load_any_classifier, notes_on
+from inkdigit.runtime.arguments import checked
 from inkdigit.runtime.escaping import as_file_name, as_text, write_csv
 from inkdigit.runtime.files import StrPath, text_output
 from inkdigit.runtime.outputs import Kind, check_output, start_of
@@ -59,14 +61,16 @@ class Predictions:
         return f"<Predictions for {len(self.probabilities):,} images>"
 
 
+@checked
 def predict(data: DataSource, model: ModelSource = GENERAL) -> Predictions:
     """Classify a source's test images, or all of its images if it has no test split.
 
     Args:
         data: Anything that `load_data` takes. It needs no labels.
-        model: A model file, a run folder or a classifier.
+        model: A model file, a run folder or a classifier. It may be another tool's ONNX file.
     """
-    classifier, part = load_classifier(model), load_part(data)
+    classifier, part = load_any_classifier(model), load_part(data)
+    notes = (*part.notes, *notes_on(classifier))
     return Predictions(
-        classifier.run(part.images), classifier.classes, part.files, part.notes, part.keys
+        classifier.run(part.images), classifier.classes, part.files, notes, part.keys
     )

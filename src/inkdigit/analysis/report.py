@@ -6,7 +6,7 @@ import io
 import math
 import warnings
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import jinja2
@@ -14,7 +14,8 @@ import matplotlib
 import numpy as np
 from PIL import Image
 
-from inkdigit.analysis import figures, galleries
+from inkdigit.analysis import figures, galleries, inside
+from inkdigit.analysis.plotting.canvas import Figure, kept_from_pyplot
 from inkdigit.analysis.scores import Scores
 from inkdigit.datasets.dataset import Images
 from inkdigit.model.combine import networks_in
@@ -36,16 +37,20 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(svg=_svg, sprite=_sprite, n="{:,}".format, percent="{:.2%}".format)
-    environment.globals.update(figures=figures, galleries=galleries, SPRITE_COLUMNS=SPRITE_COLUMNS)
+    environment.globals.update(
+        figures=figures, galleries=galleries, inside=inside, SPRITE_COLUMNS=SPRITE_COLUMNS
+    )
     return environment
 
 
 def render(template: str, **values: Any) -> str:
-    return _environment().get_template(template).render(values)
+    with kept_from_pyplot():
+        return _environment().get_template(template).render(values)
 
 
-def model_report(scores: Scores, metrics: Mapping[str, Any] | None) -> str:
-    """`metrics` is the model's run, if it has one."""
+def model_report(splits: Sequence[Scores], metrics: Mapping[str, Any] | None) -> str:
+    """One model's scores, with the split that leads first. `metrics` is its run, if it has one."""
+    scores = splits[0]
     recipes = [recipe_of(each.recipe) for _, each in networks_in(scores.metadata) if each.recipe]
     singles = [recipe for recipe in recipes if isinstance(recipe, Recipe)]
     by_layers = {recipe.layers: recipe for recipe in singles}
@@ -54,13 +59,16 @@ def model_report(scores: Scores, metrics: Mapping[str, Any] | None) -> str:
     return render(
         "model.html",
         scores=scores,
+        splits=splits,
         metrics=metrics,
         networks=[(by_layers[layers], count) for layers, count in kinds],
-        right=galleries.some_of_each(scores.split.labels, np.flatnonzero(scores.right), each_class),
+        some_right=lambda of: galleries.some_of_each(
+            of.split.labels, np.flatnonzero(of.right), each_class
+        ),
     )
 
 
-def _svg(figure: figures.Figure) -> str:
+def _svg(figure: Figure) -> str:
     buffer = io.BytesIO()
     # Text stays text, which is quicker to write and lets the browser draw any script.
     with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():

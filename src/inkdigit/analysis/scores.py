@@ -1,7 +1,7 @@
 """A classifier's answers on labelled images, and the scores that follow from them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -32,6 +32,9 @@ class Scores:
     split: Split
     probabilities: Floats  # [N, classes]
     remarks: tuple[str, ...] = ()
+    _: KW_ONLY
+    split_name: str = "test"  # Or "training" or "validation".
+    classifier: Classifier | None = None
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -62,7 +65,7 @@ class Scores:
 
     @property
     def doubtful_labels(self) -> Ids:
-        """Images to which the model gives another class at 95% or more."""
+        """Images to which the model gives another class at 95% or more. Either may be wrong."""
         return self.mistakes[self.confidence[self.mistakes] >= 0.95]
 
     @property
@@ -133,7 +136,7 @@ class Scores:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        if not self.seen_in_training:
+        if self.split_name != "test" or not self.seen_in_training:
             return self.remarks
         count = f"{'' if self.metadata.seen.exact else 'about '}{self.seen_in_training:,}"
         return (
@@ -155,6 +158,7 @@ class Scores:
     def to_dict(self) -> dict[str, Any]:
         return {
             "model": self.model,
+            "split": self.split_name,
             **self.summary(),
             "seen_in_training": self.seen_in_training,
             "classes": list(self.classes),
@@ -164,8 +168,12 @@ class Scores:
         }
 
     def __repr__(self) -> str:
-        return f"{self.model}: {self.accuracy:.2%}, {self.errors:,} errors in {len(self.split):,}"
+        count = f"{len(self.split):,} {self.split_name} images"
+        return f"{self.model}: {self.accuracy:.2%}, {self.errors:,} errors in {count}"
 
 
-def score(classifier: Classifier, split: Split, data: str) -> Scores:
-    return Scores(classifier.name, classifier.metadata, data, split, classifier.run(split.images))
+def score(model: Classifier, split: Split, data: str, split_name: str) -> Scores:
+    answers = model.run(split.images)
+    return Scores(
+        model.name, model.metadata, data, split, answers, split_name=split_name, classifier=model
+    )

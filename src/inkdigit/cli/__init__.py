@@ -30,6 +30,8 @@ for command in (
     classifiers.evaluate,
     training.ensemble,
     classifiers.predict,
+    classifiers.export,
+    training.audit,
     training.teach,
     reading.serve,
 ):

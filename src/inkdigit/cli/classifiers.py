@@ -49,13 +49,19 @@ def explore(
 def evaluate(
     models: Annotated[list[str], Argument(help=MODELS_HELP)],
     data: Annotated[str, Option(help=DATA_HELP)] = "mnist",
+    split: Annotated[
+        str | None, Option(help="train, validation or test, as training divides the data.")
+    ] = None,
+    test: Test = None,
+    as_given: Annotated[
+        bool, Option("--as-given", help="Do not put 28x28 images into MNIST form.")
+    ] = False,
     as_json: AsJson = False,
     report: Report = None,
 ) -> None:
     """Score classifiers on labelled images, and compare them."""
     check_output(report, REPORT)
-    comparison = inkdigit.compare(models, data)
-    say(*comparison.notes)
+    comparison = inkdigit.compare(models, data, split=split, test=test, as_given=as_given)
     if as_json:
         print_json([each.to_dict() for each in comparison.evaluations])
     else:
@@ -70,7 +76,12 @@ def _print_comparison(comparison: "inkdigit.Comparison") -> None:
         (s.model, f"{s.accuracy:.2%}", "{:.2%} to {:.2%}".format(*s.interval), f"{s.errors:,}")
         for s in [*comparison.evaluations, *([comparison.ensemble] if pairs else [])]
     ]
-    print_table(("model", "accuracy", "95% interval", "errors"), rows)
+    if validation := comparison.own_validation:
+        own = [(row[0], f"{each:.2%}") for row, each in zip(rows, validation, strict=False)]
+        print_table(("model", "validation accuracy in training"), own)
+        print()
+    accuracy = f"{comparison.evaluations[0].split_name} accuracy"
+    print_table(("model", accuracy, "95% interval", "errors"), rows)
     if pairs:
         print()
         differences = [
@@ -96,3 +107,12 @@ def predict(
     predictions = inkdigit.predict(data, model)
     say(*predictions.notes)
     predictions.to_csv(out, probabilities=probabilities)
+
+
+def export(
+    model: Annotated[str, Argument(help="A model file or run folder.")],
+    out: Annotated[Path, Option(help="The ONNX file to write.")],
+    int8: Annotated[bool, Option("--int8", help="Store the weights in 8 bits.")] = False,
+) -> None:
+    """Write a classifier as a bare ONNX file, for an app."""
+    say(f"Wrote {out}, of {len(inkdigit.export(model, out, int8=int8).content):,} bytes.")

@@ -1,26 +1,32 @@
 """Commands that make models."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
 import inkdigit
-from inkdigit.cli.options import DATA_HELP, MODELS_HELP, AsJson, Cluster, Test
+from inkdigit.cli.options import DATA_HELP, MODELS_HELP, AsJson, Cluster, Report, Test
 from inkdigit.cli.output import print_json, print_table
+from inkdigit.runtime.outputs import check_output
 from inkdigit.runtime.progress import say
+from inkdigit.runtime.reportable import REPORT
 
 Device = Annotated[str, Option(help="Where to train: auto, cpu, cuda or mps.")]
 
 
 def train(
-    recipe: Annotated[
-        str | None, Argument(help="A recipe's name or TOML file.", show_default="standard")
+    recipes: Annotated[
+        list[str] | None,
+        Argument(help="A recipe's name or TOML file, or several.", show_default="standard"),
     ] = None,
     data: Annotated[str | None, Option(help=DATA_HELP, show_default="mnist")] = None,
     test: Test = None,
     out: Annotated[Path | None, Option(help="The run folder.", show_default="runs/RECIPE")] = None,
     seed: Annotated[int | None, Option(help="In place of the recipe's seed.")] = None,
+    seeds: Annotated[
+        int | None, Option(help="Train each recipe with this many seeds. Several recipes get 3.")
+    ] = None,
     epochs: Annotated[float | None, Option(help="In place of the recipe's length.")] = None,
     members: Annotated[int | None, Option(help="Train an ensemble of this many.")] = None,
     start_from: Annotated[str | None, Option(help="Fine-tune this model, or `general`.")] = None,
@@ -29,33 +35,71 @@ def train(
     precision: Annotated[str, Option(help="The arithmetic: auto, bfloat16 or float32.")] = "auto",
     cluster: Cluster = None,
 ) -> None:
-    """Train a classifier and write a run folder with a report."""
+    """Train a classifier and write a run folder with a report, or compare recipes over seeds."""
+    options: dict[str, Any] = {
+        "data": data,
+        "test": test,
+        "out": out,
+        "seed": seed,
+        "epochs": epochs,
+        "members": members,
+        "start_from": start_from,
+        "resume": resume,
+        "device": device,
+        "precision": precision,
+        "cluster": cluster,
+    }
     try:
-        run = inkdigit.train(
-            recipe,
-            data=data,
-            test=test,
-            out=out,
-            seed=seed,
-            epochs=epochs,
-            members=members,
-            start_from=start_from,
-            resume=resume,
-            device=device,
-            precision=precision,
-            cluster=cluster,
-        )
+        if seeds is None and len(recipes or ()) < 2:
+            _print_run(inkdigit.train(*recipes or (), **options))
+        else:
+            options |= {} if seeds is None else {"seeds": seeds}
+            default = "fine-tune" if start_from else "standard"
+            _print_study(inkdigit.train_seeds(recipes or [default], **options))
     except KeyboardInterrupt:
         say("Interrupted. Run the same command with --resume to finish.")
         raise Exit(130) from None
+
+
+def _print_run(run: "inkdigit.Run") -> None:
     metrics = run.metrics
     print(
+        f"Validation accuracy {metrics['validation_accuracy']:.2%} on "
+        f"{metrics['validation_images']:,} images. Choose between runs by this.\n"
         f"Test accuracy {metrics['test_accuracy']:.2%} ({metrics['test_errors']:,} errors in "
         f"{metrics['test_images']:,}) after {metrics['train_seconds']:.1f} s of training."
     )
     if seen := metrics["test_seen_in_training"]:
         say(f"That score is too high: about {seen:,} test images were in the training data.")
     say(f"The model is in {run.folder}. Open {run.report} to see where it fails.")
+
+
+def _print_study(study: "inkdigit.Study") -> None:
+    header, *rows = study.summary()
+    print_table(header, rows)
+    print("", *study.verdicts(), sep="\n")
+    say(f"The runs are in {study.folder}. Open {study.report} for their curves.")
+
+
+def audit(
+    data: Annotated[str, Argument(help=DATA_HELP)],
+    out: Annotated[Path | None, Option(help="A CSV file in place of standard output.")] = None,
+    report: Report = None,
+    split: Annotated[str, Option(help="train or test, if the data has both.")] = "train",
+    recipe: Annotated[str, Option(help="What to train, once for each fifth.")] = "quick",
+    seed: Annotated[int, Option(help="Decides the fifths, and the networks' seeds.")] = 0,
+    device: Device = "auto",
+) -> None:
+    """Rank a data set's likely wrong labels, as CSV."""
+    from inkdigit.analysis.suspects import SUSPECTS
+
+    check_output(out, SUSPECTS, [data])
+    check_output(report, REPORT)
+    found = inkdigit.audit(data, split=split, recipe=recipe, seed=seed, device=device)
+    found.to_csv(out)
+    if report is not None:
+        found.save_report(report)
+    say(f"{found.errors:,} of {len(found.split):,} labels are suspect. Look before you change one.")
 
 
 def recipes(

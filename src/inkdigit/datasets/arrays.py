@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -22,6 +22,7 @@ SAMPLE = 500  # Images that decide whether a set is in MNIST form.
 # Rows of an array that may be one picture; rows that decide.
 SMALLEST_PICTURE, MOST_ROWS = (16, 4096)
 LUMA = (0.299, 0.587, 0.114)
+FORMED = "were put into MNIST form."
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,15 @@ class Part:
     classes: tuple[str, ...] = ()
     files: Sequence[str] = ()
     notes: tuple[str, ...] = ()
-    rows: NDArray[np.intp] | None = (
-        None  # Its images' positions in the source, if it has only some.
-    )
+    rows: NDArray[np.intp] | None = None  # Its images' places in the source, if it has only some.
     keys: Sequence[str] = ()  # A table's own column of ids.
+    given: Images | None = None  # Its images before they were put into MNIST form, if 28x28.
+
+    def as_given(self, name: str) -> "Part":
+        if self.given is None:
+            raise InkdigitError(f"{name} cannot be taken as given. Give grey 28x28 images.")
+        notes = tuple(note for note in self.notes if not note.endswith(FORMED))
+        return replace(self, images=self.given, notes=notes)
 
     def labelled(self, name: str) -> Split:
         if self.labels is None:
@@ -49,7 +55,7 @@ Parts = dict[Side, Callable[[], Part]]
 
 
 def part_of(images: Any, labels: Any, name: str, class_names: Sequence[str] = ()) -> Part:
-    stored = np.asarray(images)
+    stored = _array_of(images, name)
     pixels = as_pixels(stored, name, may_be_one=labels is None)
     if not len(pixels):
         raise InkdigitError(f"{name} holds no images.")
@@ -58,14 +64,32 @@ def part_of(images: Any, labels: Any, name: str, class_names: Sequence[str] = ()
     if formed is not pixels:
         notes.append(
             f"{name}: {stored.dtype} images {list(stored.shape)}, from {stored.min():g} to "
-            f"{stored.max():g}, were put into MNIST form."
+            f"{stored.max():g}, {FORMED}"
         )
+    given = pixels if pixels.shape == formed.shape else None
     if labels is None:
-        return Part(formed, notes=tuple(notes))
+        return Part(formed, notes=tuple(notes), given=given)
     codes, classes = coded(labels, name, class_names)
     if len(codes) != len(formed):
         raise InkdigitError(f"{name} has {len(formed):,} images and {len(codes):,} labels.")
-    return Part(formed, codes, classes, notes=tuple(notes))
+    return Part(formed, codes, classes, notes=tuple(notes), given=given)
+
+
+def _array_of(images: Any, name: str) -> NDArray[Any]:
+    try:
+        return np.asarray(images)
+    except ValueError as error:
+        raise InkdigitError(f"{name}: the images differ in shape. Give them all one.") from error
+
+
+def mnist_form(images: NDArray[Any]) -> Images:
+    """Put digits into the form that every classifier expects, as uint8 [N, 28, 28].
+
+    Args:
+        images: One image or many of one size, in any polarity, in 0..255 or 0..1.
+    """
+    pixels = as_pixels(_array_of(images, "The array"), "The array")
+    return in_mnist_form(pixels) if len(pixels) else np.empty((0, 28, 28), np.uint8)
 
 
 def as_pixels(array: NDArray[Any], name: str, may_be_one: bool = True) -> NDArray[np.uint8]:

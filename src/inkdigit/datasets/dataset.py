@@ -38,6 +38,14 @@ class Split:
     def take(self, chosen: NDArray[Any] | slice) -> "Split":
         return Split(self.images[chosen], self.labels[chosen], self.ids[chosen])
 
+    def sample(self, most: int) -> "Split":
+        """Images at even steps through the split.
+
+        Args:
+            most: How many there may be.
+        """
+        return self.take(slice(None, None, (len(self) - 1) // most + 1))
+
     @cached_property
     def hashes(self) -> NDArray[np.uint64]:
         """One for each image. Model files store these, so the function must never change."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from inkdigit.datasets import idx
 from inkdigit.datasets.arrays import Part, Parts, part_of
-from inkdigit.datasets.dataset import Dataset
+from inkdigit.datasets.dataset import Dataset, Split
 from inkdigit.datasets.names import Side, side_of
 from inkdigit.datasets.npz import mapping_parts, npz_parts
 from inkdigit.datasets.tree import Content, Tree, folder_tree, zip_tree
@@ -57,10 +57,10 @@ def load_data(source: DataSource = MNIST, test: DataSource | None = None) -> Dat
     return Dataset(name, train, held_out, first.classes, tuple(dict.fromkeys(notes)))
 
 
-def load_part(source: DataSource) -> Part:
-    """The images to evaluate or predict: a source's test split, or all of it if it has none."""
+def load_part(source: DataSource, side: Side = "test") -> Part:
+    """One of a source's two splits, or all of it if it has only one."""
     parts = _parts(source)
-    return (parts.get("test") or parts["train"])()
+    return (parts.get(side) or next(iter(parts.values())))()
 
 
 def location_of(source: DataSource) -> str:
@@ -82,10 +82,12 @@ def name_of(source: DataSource) -> str:
 def _parts(source: DataSource) -> Parts:
     match source:
         case Dataset(_, train, test, classes):
-            return {
-                "train": lambda: Part(train.images, train.labels, classes, rows=train.origins),
-                "test": lambda: Part(test.images, test.labels, classes, rows=test.origins),
-            }
+
+            def part(split: Split) -> Part:
+                images = split.images
+                return Part(images, split.labels, classes, rows=split.origins, given=images)
+
+            return {"train": partial(part, train), "test": partial(part, test)}
         case str() | os.PathLike():
             return _stored_parts(ASSETS / MNIST if location_of(source) == MNIST else Path(source))
         case Mapping():

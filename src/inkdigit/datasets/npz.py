@@ -70,6 +70,7 @@ def _divided(whole: Part, split: np.ndarray, name: str) -> Parts:
             whole.classes,
             notes=whole.notes,
             rows=np.flatnonzero(chosen),
+            given=None if whole.given is None else whole.given[chosen],
         )
 
     if is_test.all() or not is_test.any():

@@ -143,6 +143,8 @@ def picture_part(entries: Sequence[Entry], named: bool, notes: tuple[str, ...] =
     parts = (entries[block] for block in blocks(len(entries), min(256, 1 + len(entries) // 64)))
     loaded = process_map(_loaded, parts, len(entries) * FORMING_SECONDS)
     images, as_stored = map(np.concatenate, zip(*loaded, strict=True))
+    given = images.copy() if as_stored.all() else None
     if as_stored.any():
         images[as_stored] = in_mnist_form(images[as_stored])
-    return Part(images, labels, classes, [entry.name for entry in entries] if named else (), notes)
+    files = [entry.name for entry in entries] if named else ()
+    return Part(images, labels, classes, files, notes, given=given)

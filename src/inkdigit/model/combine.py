@@ -15,8 +15,10 @@ from inkdigit.model.file import (
     open_model,
     require_same_classes,
 )
-from inkdigit.model.graph import Graph
-from inkdigit.runtime.errors import LimitError, UsageError
+from inkdigit.model.foreign import load_any_classifier
+from inkdigit.model.graph import Graph, opset_of
+from inkdigit.runtime.arguments import checked
+from inkdigit.runtime.errors import InkdigitError, LimitError, UsageError
 from inkdigit.runtime.files import StrPath
 from inkdigit.runtime.outputs import check_output, files_of
 
@@ -44,27 +46,29 @@ def networks_in(metadata: Metadata, prefix: str = "") -> Iterator[tuple[str, Met
         yield from networks_in(member, prefix + member_prefix(index))
 
 
+@checked
 def ensemble(models: Sequence[ModelSource], out: StrPath | None = None) -> Classifier:
     """Make a classifier whose probabilities are the mean of several.
 
     Args:
-        models: Model files, run folders or classifiers, all with the same classes.
+        models: Model files, run folders, classifiers or other tools' ONNX files, all with the
+            same classes.
         out: A file to save it in.
     """
     if isinstance(models, str) or not models:
         raise UsageError("An ensemble needs a list of models.")
     check_output(out, ENSEMBLE, files_of(models))
-    members = [load_classifier(model) for model in models]
+    members = [load_any_classifier(model) for model in models]
     require_room(sum(len(member.content) for member in members))
     require_same_classes(members)
-    graph, outputs = Graph(), []
-    for index, member in enumerate(members):
-        prefix = member_prefix(index)
-        part = onnx.compose.add_prefix_graph(onnx.load_from_string(member.content).graph, prefix)
-        graph.node("Identity", "image", name=f"{prefix}image")
-        graph.nodes += part.node
-        graph.constants += part.initializer
-        outputs.append(f"{prefix}probabilities")
+    graph, parts = Graph(), [onnx.load_from_string(member.content) for member in members]
+    graph.opsets[""] = max(map(opset_of, parts))
+    try:
+        outputs = [graph.include(part, member_prefix(i), "image") for i, part in enumerate(parts)]
+    except (RuntimeError, onnx.version_converter.ConvertError) as error:
+        raise InkdigitError(
+            "The models' ONNX opsets cannot be joined. Export each with the same one, such as 18."
+        ) from error
     graph.node("Mean", *outputs, name="probabilities")
     metadata = Metadata(
         kind="classifier",

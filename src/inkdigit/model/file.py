@@ -11,10 +11,11 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from inkdigit.datasets.arrays import as_pixels, in_mnist_form
+from inkdigit.datasets.arrays import mnist_form
 from inkdigit.datasets.dataset import Images
 from inkdigit.datasets.overlap import Sketch
 from inkdigit.model.probability import Floats as Floats
+from inkdigit.runtime.arguments import checked
 from inkdigit.runtime.errors import InkdigitError
 from inkdigit.runtime.files import ASSETS, StrPath, read_file, write_file
 from inkdigit.runtime.outputs import Kind
@@ -88,8 +89,7 @@ class Classifier(Model):
         Args:
             images: One image or many, of any size and polarity, in 0..255 or 0..1.
         """
-        pixels = as_pixels(np.asarray(images), "The array")
-        return self.run(in_mnist_form(pixels) if len(pixels) else pixels)
+        return self.run(mnist_form(images))
 
     def run(self, images: Images) -> Floats:
         """The fastest way to the probabilities, which checks nothing.
@@ -156,7 +156,7 @@ def open_model(content: bytes, name: str) -> Model:
 def _metadata(text: str | None, name: str) -> Metadata:
     if text is None:
         raise ForeignModelError(
-            f"{name} was not made by inkdigit. Only `evaluate` takes other tools' models."
+            f"{name} was not made by inkdigit. Use it with `evaluate`, `predict` or `ensemble`."
         )
     try:
         version = msgspec.json.decode(text, type=Versioned).format_version
@@ -177,6 +177,7 @@ def model_path(source: StrPath) -> Path:
     return path / MODEL_FILE if path.is_dir() else path
 
 
+@checked
 def load_model(source: ModelSource = GENERAL) -> Model:
     """Load a model.
 

@@ -11,6 +11,7 @@ from msgspec import Meta
 
 from inkdigit.model.layers import Count, Layer, Section, Share, Stage, stages_of
 from inkdigit.model.recipe_errors import explained
+from inkdigit.runtime.arguments import checked
 from inkdigit.runtime.errors import InkdigitError, UsageError
 from inkdigit.runtime.files import ASSETS, StrPath, read_file
 from inkdigit.runtime.versions import require_readable
@@ -167,6 +168,7 @@ def recipes() -> list[AnyRecipe]:
     return [load_recipe(name) for name in recipe_files()]
 
 
+@checked
 def load_recipe(source: StrPath | AnyRecipe) -> AnyRecipe:
     """Load a recipe.
 

@@ -1,24 +1,33 @@
 """`train` and `teach`, importable on the base install."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from inkdigit.datasets.load import DataSource
 from inkdigit.model.file import ModelSource, kind_of_model
 from inkdigit.model.recipe import AnyRecipe, load_recipe
 from inkdigit.model.run_folder import Run, latest_run, new_run
+from inkdigit.runtime.arguments import checked
 from inkdigit.runtime.cluster import cluster_at
-from inkdigit.runtime.errors import needs_extra
+from inkdigit.runtime.errors import UsageError, needs_extra
 from inkdigit.runtime.files import StrPath
 from inkdigit.runtime.outputs import check_output
 from inkdigit.training.classifiers.request import Choices, Request
+from inkdigit.training.classifiers.watching import OnEpoch
 from inkdigit.training.readers.lessons import Taught, load_lessons
 
+if TYPE_CHECKING:
+    from torch import nn
+
+OWN_NETWORKS_RECIPE = "cnn-augmented"  # Its rate suits networks with or without normalisation.
 TAUGHT = kind_of_model("a model that `teach` wrote", lambda metadata: metadata.data == "taught")
 
 
+@checked
 def train(
-    recipe: StrPath | AnyRecipe | None = None,
+    recipe: "StrPath | AnyRecipe | nn.Module | None" = None,
     *,
+    network: "nn.Module | None" = None,
     data: DataSource | None = None,
     test: DataSource | None = None,
     out: StrPath | None = None,
@@ -31,11 +40,15 @@ def train(
     precision: str = "auto",
     cluster: str | None = None,
     progress: bool = True,
+    on_epoch: OnEpoch | None = None,
 ) -> Run:
     """Train a classifier, and write a run folder.
 
     Args:
-        recipe: A recipe's name or TOML file, or a recipe. The default is `standard`.
+        recipe: A recipe's name or TOML file, or a recipe. The default is `standard`. A
+            `torch.nn.Module` here is taken as `network`.
+        network: Your own `torch.nn.Module`, in place of the recipe's layers. It takes pixels in
+            0..1, [N, 1, 28, 28], and gives logits. The default recipe is then `cnn-augmented`.
         data: Anything that `load_data` takes. The default is MNIST.
         test: Test images, in place of the data's own.
         out: The run folder. The default is the first free one of runs/NAME, runs/NAME-2 and so on.
@@ -47,10 +60,22 @@ def train(
         device: `auto`, `cpu`, `cuda` or `mps`.
         precision: `auto`, `bfloat16` or `float32`.
         cluster: The address of a Dask scheduler, whose workers then train the networks.
-        progress: Whether to report progress on standard error.
+        progress: Whether to report progress on standard error, with a line for each epoch.
+        on_epoch: Called as each epoch ends, with its row of the run's `history` and its `member`.
     """
-    named = None if recipe is None else load_recipe(recipe)
-    request = Request(named, data, test, seed, epochs, members, start_from, device, precision)
+    chosen: Any = recipe
+    if network is None and hasattr(chosen, "forward"):
+        chosen, network = None, chosen
+    named = None if chosen is None else load_recipe(chosen)
+    if network is not None:
+        if members not in (None, 1) or start_from is not None or cluster is not None:
+            raise UsageError("Your own network takes no `members`, `start_from` or `cluster`.")
+        with needs_extra("train", "Training"):
+            from inkdigit.training.classifiers.own import recipe_for
+        named = recipe_for(network, named or load_recipe(OWN_NETWORKS_RECIPE))
+    request = Request(
+        named, data, test, seed, epochs, members, start_from, device, precision, network
+    )
     fresh = request.over(Choices()).resolved()  # A wrong call fails before PyTorch's slow import.
     if out is not None:
         run = Run(Path(out))
@@ -61,10 +86,11 @@ def train(
     with cluster_at(cluster) as workers:
         with needs_extra("train", "Training"):
             from inkdigit.training.classifiers.run import complete
-        complete(run, request, workers, resume=resume, progress=progress)
-    return run
+        complete(run, request, workers, resume=resume, progress=progress, on_epoch=on_epoch)
+    return Run(run.folder, network)
 
 
+@checked
 def teach(
     labels: StrPath,
     out: StrPath,

@@ -6,6 +6,7 @@ from typing import TypeVar
 import msgspec
 import safetensors
 import safetensors.torch
+import torch
 from torch import Tensor, nn
 
 from inkdigit.runtime.errors import InkdigitError
@@ -18,7 +19,11 @@ Record = TypeVar("Record")
 
 
 def save_checkpoint(path: Path, module: nn.Module, record: object) -> None:
-    tensors = {name: tensor.cpu().contiguous() for name, tensor in module.state_dict().items()}
+    # Copies, since the format refuses tensors that share memory, as tied weights do.
+    tensors = {
+        name: tensor.to("cpu", copy=True, memory_format=torch.contiguous_format)
+        for name, tensor in module.state_dict().items()
+    }
     header = {"format_version": str(FORMAT_VERSION), "record": msgspec.json.encode(record).decode()}
     write_file(path, safetensors.torch.save(tensors, header))
 

@@ -11,6 +11,7 @@ from inkdigit.model.file import Metadata, Model
 from inkdigit.model.graph import WEIGHTS, Graph, weights_of
 from inkdigit.runtime.errors import InkdigitError
 from inkdigit.training.classifiers.network import GlobalAverage
+from inkdigit.training.classifiers.own import Own
 from inkdigit.training.classifiers.width import normalise_width
 from inkdigit.training.kernels.dropout import Dropout
 from inkdigit.training.kernels.srelu import SReLU
@@ -73,6 +74,8 @@ def _add(graph: Graph, module: nn.Module, value: str, path: str) -> str:
         for index, child in enumerate(module):
             value = _add(graph, child, value, f"{path}{index}.")
         return value
+    if isinstance(module, Own):
+        return graph.include(module.to_onnx(), "network/", value)
     if isinstance(module, Residual):
         return graph.node("Add", value, _add(graph, module.branch, value, f"{path}branch."))
     if isinstance(module, Parallel):

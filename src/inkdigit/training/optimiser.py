@@ -19,12 +19,9 @@ class NetworkOptimiser(nn.Module):
     def __init__(self, network: nn.Module, settings: Optimiser, dtype: torch.dtype) -> None:
         super().__init__()
         self.settings, self.dtype = settings, dtype
-        everything: list[Tensor] = list(network.parameters())
-        self.matrices: list[Tensor] = [
-            module.weight
-            for module in network.modules()
-            if isinstance(module, nn.Conv2d | nn.Linear)
-        ]
+        everything: list[Tensor] = [each for each in network.parameters() if each.requires_grad]
+        weights = {id(m.weight) for m in network.modules() if isinstance(m, nn.Conv2d | nn.Linear)}
+        self.matrices = [each for each in everything if id(each) in weights]
         # The first and last layers map to and from few dimensions, where Muon does not help.
         self.by_muon = self.matrices[1:-1] if settings.type == "muon" else []
         self.others = [p for p in everything if all(p is not q for q in self.by_muon)]
@@ -112,8 +109,8 @@ class NetworkOptimiser(nn.Module):
 
 
 def _gradient(parameter: Tensor) -> Tensor:
-    assert parameter.grad is not None
-    return parameter.grad
+    """A user's network may have a layer that it never calls."""
+    return torch.zeros_like(parameter) if parameter.grad is None else parameter.grad
 
 
 def _orthogonalise(matrix: Tensor) -> Tensor:

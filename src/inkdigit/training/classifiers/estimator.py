@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from inkdigit.datasets.arrays import as_pixels, part_of
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.datasets.load import ARRAYS
-from inkdigit.model.combine import ensemble
 from inkdigit.model.file import Classifier, Floats
 from inkdigit.model.recipe import AnyRecipe, load_recipe
 from inkdigit.runtime.errors import InkdigitError, needs_extra
@@ -20,8 +19,7 @@ with needs_extra("train", "DigitClassifier"):
     from sklearn.base import BaseEstimator, ClassifierMixin
     from sklearn.utils.validation import check_is_fitted
 
-    from inkdigit.training.classifiers.local import train_locally
-    from inkdigit.training.classifiers.member import NetworkSetup
+    from inkdigit.training.classifiers.local import train_in_memory
     from inkdigit.training.hardware import choose_hardware
 
 
@@ -55,9 +53,7 @@ class DigitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:
         named = None if self.recipe is None else load_recipe(self.recipe)
         request = Request(named, None, None, self.seed, self.epochs, self.members, self.start_from)
-        setups = [
-            NetworkSetup(network, None) for network in request.over(Choices()).resolved().networks()
-        ]
+        recipe = request.over(Choices()).resolved()
         part = part_of(X, y, ARRAYS)
         train, labels = part.labelled(ARRAYS), np.asarray(y)
         if len(part.classes) < 2 or labels.size != len(train):
@@ -65,14 +61,8 @@ class DigitClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_, firsts = np.unique(labels, return_index=True)
         self.columns_ = train.labels[firsts]  # The model sorts 2 before 10, and NumPy may not.
         self.n_features_in_ = int(np.prod(np.shape(X)[1:]))
-        dataset, hardware = (
-            Dataset(ARRAYS, train, train.take(slice(0)), part.classes),
-            choose_hardware(self.device),
-        )
-        with hardware.claimed():
-            trained, _ = train_locally(setups, dataset, hardware, lambda done, total: None)
-        models = [each.model for each in trained]
-        self.model_: Classifier = models[0] if len(models) == 1 else ensemble(models)
+        dataset = Dataset(ARRAYS, train, train.take(slice(0)), part.classes)
+        self.model_: Classifier = train_in_memory(recipe, dataset, choose_hardware(self.device))
         return self
 
     def predict_proba(self, X: Any) -> Floats:

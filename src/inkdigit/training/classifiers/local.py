@@ -8,8 +8,11 @@ from concurrent.futures import FIRST_COMPLETED, CancelledError, wait
 from functools import partial
 
 from inkdigit.datasets.dataset import Dataset
-from inkdigit.runtime.progress import OnProgress
+from inkdigit.model.combine import ensemble
+from inkdigit.model.file import Classifier
+from inkdigit.model.recipe import AnyRecipe
 from inkdigit.training.classifiers.member import NetworkRun, NetworkSetup, Trained
+from inkdigit.training.classifiers.watching import Watcher
 from inkdigit.training.hardware import Hardware, training_threads
 
 MOST_AT_ONCE = 8  # Past this, the threads mostly wait for Python's interpreter lock.
@@ -17,34 +20,45 @@ MOST_AT_ONCE = 8  # Past this, the threads mostly wait for Python's interpreter 
 OnStep = Callable[[int, int, int], None]  # A setup's index, its steps done, and its steps in all.
 
 
+def train_in_memory(recipe: AnyRecipe, dataset: Dataset, hardware: Hardware) -> Classifier:
+    """Silently, and with no run folder."""
+    setups = [NetworkSetup(network, None) for network in recipe.networks()]
+    with hardware.claimed():
+        trained, _ = train_locally(setups, dataset, hardware, Watcher(recipe.networks()))
+    models = [each.model for each in trained]
+    return models[0] if len(models) == 1 else ensemble(models)
+
+
 def train_locally(
-    setups: Sequence[NetworkSetup], dataset: Dataset, hardware: Hardware, on_progress: OnProgress
+    setups: Sequence[NetworkSetup], dataset: Dataset, hardware: Hardware, watcher: Watcher
 ) -> tuple[list[Trained], float]:
     """The networks in order, and the seconds of training on the clock."""
     if len(setups) == 1:
         member = NetworkRun(setups[0], setups[0].start(), dataset, hardware)
-        member.train(on_progress)
+        while not member.trainer.finished:
+            member.train(watcher.on_progress, seconds=0)
+            watcher.epoch_ended(0, member.trainer.history)
         trained = member.result()
         return [trained], trained.seconds
     shares = [0.0] * len(setups)
 
     def on_step(index: int, done: int, total: int) -> None:
         shares[index] = done / total
-        on_progress(round(1000 * sum(shares)), 1000 * len(setups))
+        watcher.on_progress(round(1000 * sum(shares)), 1000 * len(setups))
 
     results: list[Trained] = []
     seconds = 0.0
     for wave, at_once in _waves(setups, hardware):
         own = dataclasses.replace(hardware, threads=hardware.threads // at_once)
         members = {i: NetworkRun(setups[i], setups[i].start(), dataset, own) for i in wave}
-        results += _in_turns(members, at_once, own.threads, on_step)
+        results += _in_turns(members, at_once, own.threads, on_step, watcher)
         each = [trained.seconds for trained in results[-len(wave) :]]
         seconds += max(*each, sum(each) / at_once)
     return results, seconds
 
 
 def _in_turns(
-    members: dict[int, NetworkRun], at_once: int, cores: int, on_step: OnStep
+    members: dict[int, NetworkRun], at_once: int, cores: int, on_step: OnStep, watcher: Watcher
 ) -> list[Trained]:
     """Train an epoch of each in turn, so that three networks keep two cores busy to the end."""
     stop = threading.Event()
@@ -59,13 +73,16 @@ def _in_turns(
         return members[index].result() if members[index].trainer.finished else None
 
     results: dict[int, Trained] = {}
+    untrained = {index for index, member in members.items() if not member.trainer.finished}
     with training_threads(at_once, cores) as threads:
         try:
             queued = {threads.submit(epoch, index): index for index in members}
             while queued:
                 for future in wait(queued, return_when=FIRST_COMPLETED).done:
-                    index = queued.pop(future)
-                    if (trained := future.result()) is None:
+                    index, trained = queued.pop(future), future.result()
+                    if index in untrained:
+                        watcher.epoch_ended(index, members[index].trainer.history)
+                    if trained is None:
                         queued[threads.submit(epoch, index)] = index
                     else:
                         results[index] = trained

@@ -37,15 +37,22 @@ class Trainer(nn.Module):
     margins: Tensor  # By how much each training image's true class has been leading.
 
     def __init__(
-        self, recipe: Recipe, train: Split, validation: Split, classes: int, hardware: Hardware
+        self,
+        recipe: Recipe,
+        train: Split,
+        validation: Split,
+        classes: int,
+        hardware: Hardware,
+        own: nn.Module | None = None,
     ) -> None:
         super().__init__()
         self.recipe, self.hardware, self.plan = recipe, hardware, plan(recipe, len(train))
         self.history: list[Epoch] = []
         self.random = torch.Generator(hardware.device)
+        self.is_own = own is not None
         self._seed(0)
-        self.network = build_network(recipe, classes, self.random)
-        self.kept = build_network(recipe, classes, self.random)  # The best epoch's weights.
+        self.network = build_network(recipe, classes, self.random, own)
+        self.kept = build_network(recipe, classes, self.random, own)  # The best epoch's weights.
         self.side = side_in_use(recipe.stages(classes))
         # Checkpoints know the optimiser by this name.
         self.stepper = NetworkOptimiser(self.network, recipe.optimiser, hardware.dtype)
@@ -111,6 +118,8 @@ class Trainer(nn.Module):
     def _seed(self, stage: int) -> None:
         entropy = np.random.SeedSequence((self.recipe.seed, stage))
         self.random.manual_seed(int(entropy.generate_state(1)[0]))
+        if self.is_own:  # Its dropout draws from PyTorch's own generator.
+            torch.manual_seed(int(entropy.generate_state(2)[1]))
 
     def _shuffled(self, count: int) -> Tensor:
         return torch.randperm(count, generator=self.random, device=self.hardware.device)

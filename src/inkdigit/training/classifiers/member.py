@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
+from torch import nn
 
 from inkdigit.datasets.dataset import Dataset
 from inkdigit.datasets.overlap import Sketch
@@ -30,6 +31,7 @@ FAIR_TRIAL = 10  # Steps. A shorter run has had no time to learn.
 class NetworkSetup:
     recipe: Recipe
     checkpoint: Path | None
+    own: nn.Module | None = None
 
     def start(self) -> Classifier | None:
         return load_classifier(self.recipe.start_from) if self.recipe.start_from else None
@@ -56,7 +58,9 @@ class NetworkRun:
         self.seen = [Sketch.of(dataset.train.hashes)]
         train, self.validation = dataset.train.set_aside(recipe.validation)
         widened = (with_width(split, recipe.digit_width) for split in (train, self.validation))
-        self.trainer = Trainer(recipe, next(widened), next(widened), len(dataset.classes), hardware)
+        self.trainer = Trainer(
+            recipe, next(widened), next(widened), len(dataset.classes), hardware, setup.own
+        )
         if start is not None:
             head = start.classes == dataset.classes
             import_weights(self.trainer.network, start, recipe.start_member, head)
@@ -72,7 +76,7 @@ class NetworkRun:
             trainer.run_epoch(on_step)
             if self.setup.checkpoint:
                 save_checkpoint(self.setup.checkpoint, trainer, trainer.history)
-            if time.monotonic() > deadline:
+            if time.monotonic() >= deadline:
                 return
         on_step(1, 1)
 

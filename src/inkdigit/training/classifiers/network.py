@@ -8,6 +8,8 @@ from torch import Tensor, nn
 
 from inkdigit.model import layers
 from inkdigit.model.recipe import Recipe
+from inkdigit.runtime.errors import UsageError
+from inkdigit.training.classifiers.own import Own
 from inkdigit.training.kernels.dropout import Dropout
 from inkdigit.training.kernels.srelu import SReLU
 from inkdigit.training.kernels.winograd import Conv2d
@@ -22,8 +24,15 @@ class GlobalAverage(nn.Module):
         return value.permute(0, 2, 3, 1).mean((1, 2))[..., None, None]
 
 
-def build_network(recipe: Recipe, classes: int, random: torch.Generator) -> nn.Sequential:
+def build_network(
+    recipe: Recipe, classes: int, random: torch.Generator, own: nn.Module | None = None
+) -> nn.Sequential:
     """A network from pixels in 0..1, [N, 1, 28, 28], to logits [N, classes]."""
+    match recipe.layers:
+        case [layers.OwnNetwork(name)]:
+            if own is None:
+                raise UsageError(f"{name} is a PyTorch module. Give it to `train` as `network`.")
+            return nn.Sequential(Own(own)).to(random.device)
     network = _sequence(recipe.stages(classes), recipe, random).to(random.device)
     for module in network.modules():
         if isinstance(module, nn.Conv2d | nn.Linear):

@@ -20,10 +20,10 @@ from inkdigit.model.file import Classifier
 from inkdigit.model.recipe import Recipe
 from inkdigit.runtime.files import read_file, write_file
 from inkdigit.runtime.parallel import Workers
-from inkdigit.runtime.progress import OnProgress
 from inkdigit.training.checkpoint import load_checkpoint
 from inkdigit.training.classifiers.member import NetworkRun, NetworkSetup, Trained
 from inkdigit.training.classifiers.schedule import Epoch
+from inkdigit.training.classifiers.watching import Watcher
 from inkdigit.training.hardware import Hardware, choose_hardware
 
 LEG_SECONDS = 30  # Setting a leg up takes about half a second.
@@ -38,6 +38,8 @@ class Leg(NamedTuple):
 class Outcome(NamedTuple):
     checkpoint: bytes
     share: float  # Of the epochs that are done.
+    history: list[Epoch]
+    earlier: int  # The epochs that were done before this leg.
     trained: Trained | None
 
 
@@ -51,7 +53,7 @@ def train_remotely(
     setups: Sequence[NetworkSetup],
     dataset: Dataset,
     hardware: Hardware,
-    on_progress: OnProgress,
+    watcher: Watcher,
 ) -> tuple[list[Trained], float]:
     """The networks in order, and the seconds on the clock."""
     waiting, shares = deque(range(len(setups))), [0.0] * len(setups)
@@ -68,13 +70,15 @@ def train_remotely(
                 running[submit(_next_leg(setups[index]))] = index
             for future in wait(running, 1, FIRST_COMPLETED).done:  # New workers may join meanwhile.
                 index = running.pop(future)
-                checkpoint, shares[index], trained = future.result()
+                checkpoint, shares[index], history, before, trained = future.result()
                 write_file(_checkpoint(setups[index]), checkpoint)
+                for count in range(before + 1, len(history) + 1):
+                    watcher.epoch_ended(index, history[:count])
                 if trained is None:
                     waiting.appendleft(index)
                 else:
                     results[index] = trained
-                on_progress(math.floor(1000 * sum(shares)), 1000 * len(setups))
+                watcher.on_progress(math.floor(1000 * sum(shares)), 1000 * len(setups))
     return [results[index] for index in range(len(setups))], earlier + time.perf_counter() - started
 
 
@@ -101,7 +105,8 @@ def _run_leg(dataset: Dataset, wanted: Hardware, leg: Leg) -> Outcome:
         if leg.checkpoint is not None:
             path.write_bytes(leg.checkpoint)
         member = NetworkRun(NetworkSetup(leg.recipe, path), leg.start, dataset, hardware)
+        trainer, earlier = member.trainer, len(member.trainer.history)
         member.train(lambda done, total: None, LEG_SECONDS)
-        trainer = member.trainer
         share = len(trainer.history) / len(trainer.plan.sizes)
-        return Outcome(path.read_bytes(), share, member.result() if trainer.finished else None)
+        trained = member.result() if trainer.finished else None
+        return Outcome(path.read_bytes(), share, trainer.history, earlier, trained)

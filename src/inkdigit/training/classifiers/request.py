@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -39,6 +40,7 @@ class Request:
     start_from: StrPath | None = None
     device: str = "auto"
     precision: str = "auto"
+    network: Any = None  # A user's own `torch.nn.Module`.
 
     def over(self, stored: "Choices") -> "Choices":
         start = self.start_from

@@ -27,8 +27,10 @@ from inkdigit.runtime.progress import progress_bar, say
 from inkdigit.runtime.versions import require_readable
 from inkdigit.training.classifiers.local import train_locally
 from inkdigit.training.classifiers.member import NetworkSetup, Trained
+from inkdigit.training.classifiers.own import Own
 from inkdigit.training.classifiers.remote import train_remotely, worker_hardware
 from inkdigit.training.classifiers.request import Choices, Request
+from inkdigit.training.classifiers.watching import OnEpoch, Watcher
 from inkdigit.training.hardware import Hardware, choose_hardware
 
 FORMAT_VERSION = 1
@@ -49,7 +51,13 @@ class Record(msgspec.Struct, frozen=True):
 
 
 def complete(
-    run: Run, request: Request, cluster: Workers | None, *, resume: bool, progress: bool
+    run: Run,
+    request: Request,
+    cluster: Workers | None,
+    *,
+    resume: bool,
+    progress: bool,
+    on_epoch: OnEpoch | None,
 ) -> None:
     stored = _stored(run) if resume and run.record.exists() else None
     if cluster is None:
@@ -63,6 +71,8 @@ def complete(
     )
     recipe, hardware = recipe_of(record.recipe), record.hardware
     require_room(4 * recipe.parameters(len(dataset.classes)))
+    if request.network is not None:
+        Own(request.network).require_usable(len(dataset.classes))
     with _locked(run.folder), hardware.claimed():
         if stored is None:
             run.require_unused()
@@ -75,7 +85,9 @@ def complete(
         label = f"Training {recipe.name} ({hardware.device}, {hardware.precision})"
         with progress_bar(label, progress) as on_progress:
             train = train_locally if cluster is None else partial(train_remotely, cluster)
-            trained, seconds = train(_setups(run, recipe), dataset, hardware, on_progress)
+            watcher = Watcher(recipe.networks(), progress, on_epoch, on_progress)
+            setups = _setups(run, recipe, request.network)
+            trained, seconds = train(setups, dataset, hardware, watcher)
         _publish(run, recipe, dataset, trained, {"train_seconds": seconds, **vars(hardware)})
 
 
@@ -86,9 +98,9 @@ def _classes_found(dataset: Dataset) -> str:
     return f"{dataset.name} has {len(dataset.classes):,} classes: {names}"
 
 
-def _setups(run: Run, recipe: AnyRecipe) -> list[NetworkSetup]:
+def _setups(run: Run, recipe: AnyRecipe, own: Any) -> list[NetworkSetup]:
     if isinstance(recipe, Recipe):
-        return [NetworkSetup(recipe, run.folder / CHECKPOINT_FILE)]
+        return [NetworkSetup(recipe, run.folder / CHECKPOINT_FILE, own)]
     networks = enumerate(recipe.networks(), 1)
     return [
         NetworkSetup(network, run.member(n).with_suffix(".safetensors")) for n, network in networks
@@ -171,9 +183,9 @@ def _publish(
             member.model.save(run.member(number))
         model = dataclasses.replace(ensemble([each.model for each in trained]), name=recipe.name)
     train, validation = dataset.train.set_aside(min(each.validation for each in recipe.networks()))
-    sample = train.take(slice(None, None, len(train) // TRAINING_SAMPLE + 1))
+    sample = train.sample(TRAINING_SAMPLE)
     splits = {"training": sample, "validation": validation, "test": dataset.test}
-    scores = {name: score(model, split, dataset.name) for name, split in splits.items()}
+    scores = {name: score(model, split, dataset.name, name) for name, split in splits.items()}
     test, histories = (
         scores["test"],
         [{"history": t.history, "kept_epoch": t.kept_epoch} for t in trained],
@@ -199,5 +211,5 @@ def _publish(
     }
     accuracy = {name: scores[name].accuracy for name in ("validation", "test")}
     write_file(run.folder / MODEL_FILE, with_metadata(model, accuracy=accuracy))
-    write_file(run.report, model_report(test, metrics))
+    write_file(run.report, model_report([scores["validation"], test], metrics))
     write_file(run.folder / METRICS_FILE, json.dumps(metrics, indent=2) + "\n")

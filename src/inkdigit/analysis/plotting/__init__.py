@@ -1,0 +1,1 @@
+"""The figures, by subject. `analysis.figures` lists the public ones."""
