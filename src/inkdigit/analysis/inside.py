@@ -20,7 +20,7 @@ from inkdigit.runtime.parallel import blocks
 DENSE = ("Gemm", "MatMul")
 ACTIVATIONS = ("Relu", "Tanh", "Sigmoid", "LeakyRelu", "Elu", "Gelu")
 PATCH, STEP = 6, 2  # Pixels. A patch is twice as wide as a stroke, so it breaks one.
-SHOWN = 20  # Filters, or maps of a layer: two rows of a gallery.
+MOST_FILTERS, MOST_MAPS = 40, 9  # With the input, the maps of a layer fill a row of a gallery.
 MOST_LAYERS = 4
 
 
@@ -44,19 +44,21 @@ class Network:
             by_unit = weights if weights.shape[1] == 784 else weights.T
             weights = by_unit.reshape(-1, 1, 28, 28) if by_unit.shape[1] == 784 else weights[:0]
         shown = [
-            128 + 127 * each[0] / (np.abs(each).max() + 1e-12) for each in weights[: 2 * SHOWN]
+            128 + 127 * each[0] / (np.abs(each).max() + 1e-12) for each in weights[: MOST_FILTERS]
         ]
         return _gallery(shown, [f"filter {i}" for i in range(len(shown))], len(weights))
 
     def feature_maps(self, image: Images) -> Gallery:
         """The first channels of the first convolutions, where each responds."""
         names = [self._activated(node) for node in self.nodes if node.op_type == "Conv"]
-        maps, captions = [image.astype(np.float32)], ["input"]
+        maps, captions = list[NDArray[Any]](), []
         for number, layer in enumerate(self._values(names[:MOST_LAYERS], image[None]), 1):
-            for index, channel in enumerate(layer[0, :SHOWN]):
+            maps.append(image)
+            captions.append("input")
+            for index, channel in enumerate(layer[0, :MOST_MAPS]):
                 maps.append(255 * (channel - channel.min()) / (np.ptp(channel) + 1e-12))
                 captions.append(f"conv {number}\nchannel {index}")
-        return _gallery(maps, captions, len(maps)) if names else _gallery([], [], 0)
+        return _gallery(maps, captions, len(maps))
 
     def embedding(self, images: Images) -> Floats | None:
         """What the last layer is given, as [N, features]."""

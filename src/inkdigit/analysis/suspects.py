@@ -23,10 +23,9 @@ class Audit(Scores, Reportable):
 
     @cached_property
     def suspects(self) -> Ids:
-        """The images that are taken for another class, by how far that one leads their label."""
+        """The images that are taken for another class, those with the least likely label first."""
         wrong = np.flatnonzero(~self.right)
-        lead = self.confidence[wrong] - self.true_chance[wrong]
-        return wrong[np.argsort(-lead, kind="stable")]
+        return wrong[np.argsort(self.true_chance[wrong], kind="stable")]
 
     def to_csv(self, path: StrPath | None = None) -> None:
         """Write `id,label,suggested,confidence` for each suspect, the likeliest errors first.

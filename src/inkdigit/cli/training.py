@@ -86,7 +86,7 @@ def audit(
     out: Annotated[Path | None, Option(help="A CSV file in place of standard output.")] = None,
     report: Report = None,
     split: Annotated[str, Option(help="train or test, if the data has both.")] = "train",
-    recipe: Annotated[str, Option(help="What to train, once for each fifth.")] = "quick",
+    recipe: Annotated[str, Option(help="What to train, twice for each fifth.")] = "quick",
     seed: Annotated[int, Option(help="Decides the fifths, and the networks' seeds.")] = 0,
     device: Device = "auto",
 ) -> None:
