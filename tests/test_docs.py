@@ -1,9 +1,12 @@
 """The manual says what the code does."""
 
 import ast
+import json
 import re
 import runpy
 import shutil
+import subprocess
+import sys
 import textwrap
 from pathlib import Path
 
@@ -49,6 +52,15 @@ def test_a_pages_python_examples_run_in_order(page):
     for example in examples(page):
         exec(example, names)
     assert "inkdigit" in names
+
+
+def test_the_tutorials_notebook_runs(small):
+    cells = json.loads((ROOT / "docs/tutorial.ipynb").read_text("utf-8"))["cells"]
+    code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+    shorter = code.replace('EPOCHS = "mnist", None', f"EPOCHS = {str(small)!r}, 1")
+    printed = subprocess.check_output([sys.executable, "-c", shorter], text=True)
+    assert int(re.search(r"first 20 suspects: (\d+)", printed)[1]) >= 12
+    assert printed.endswith("in 500 test images\n")
 
 
 def test_the_reference_is_what_the_code_gives_today():

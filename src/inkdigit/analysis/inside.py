@@ -44,7 +44,7 @@ class Network:
             by_unit = weights if weights.shape[1] == 784 else weights.T
             weights = by_unit.reshape(-1, 1, 28, 28) if by_unit.shape[1] == 784 else weights[:0]
         shown = [
-            128 + 127 * each[0] / (np.abs(each).max() + 1e-12) for each in weights[: MOST_FILTERS]
+            128 + 127 * each[0] / (np.abs(each).max() + 1e-12) for each in weights[:MOST_FILTERS]
         ]
         return _gallery(shown, [f"filter {i}" for i in range(len(shown))], len(weights))
 
