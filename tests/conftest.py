@@ -37,6 +37,12 @@ def reader():
     return inkdigit.Reader()
 
 
+@pytest.fixture
+def _commands_on_one_core(monkeypatch):
+    """For many small trainings, whose threads would mostly wait for the test that runs beside."""
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+
+
 @pytest.fixture(autouse=True)
 def _in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
