@@ -1,8 +1,16 @@
+import os
+import signal
+
 import numpy as np
 import pytest
 from support import serving
 
 import inkdigit
+
+# Tests run two at a time, so PyTorch's second thread would mostly wait for a core.
+os.environ["MKL_NUM_THREADS"] = "1"
+# A shell's background jobs ignore Ctrl-C, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
@@ -38,9 +46,8 @@ def reader():
 
 
 @pytest.fixture
-def _commands_on_one_core(monkeypatch):
-    """For many small trainings, whose threads would mostly wait for the test that runs beside."""
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+def _commands_on_two_cores(monkeypatch):
+    monkeypatch.setenv("MKL_NUM_THREADS", "2")
 
 
 @pytest.fixture(autouse=True)

@@ -54,7 +54,6 @@ def test_a_pages_python_examples_run_in_order(page):
     assert "inkdigit" in names
 
 
-@pytest.mark.usefixtures("_commands_on_one_core")
 def test_the_tutorials_notebook_runs(small):
     cells = json.loads((ROOT / "docs/tutorial.ipynb").read_text("utf-8"))["cells"]
     code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")

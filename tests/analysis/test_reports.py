@@ -90,7 +90,6 @@ def test_figures_are_matplotlib_figures(run):
     assert figure._repr_png_().startswith(b"\x89PNG")
 
 
-@pytest.mark.usefixtures("_commands_on_one_core")
 def test_the_tutorials_commands_run(small):
     commands = re.findall(r"^inkdigit (.*)", (ROOT / "docs/tutorial.md").read_text(), re.MULTILINE)
     assert len(commands) >= 8

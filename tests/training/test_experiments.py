@@ -39,7 +39,6 @@ def test_the_callback_gets_each_members_epochs(small):
     ]
 
 
-@pytest.mark.usefixtures("_commands_on_one_core")
 def test_a_study_scores_every_run_on_the_same_images_and_resumes(small):
     Path("slow.toml").write_text('extends = "mlp"\nvalidation = 0.2\noptimiser = { rate = 1e-5 }')
     command = "train", "mlp", "slow.toml", "--seeds", "3", "--data", small, "--epochs", "1"
@@ -71,7 +70,6 @@ def test_evaluate_finds_a_runs_own_splits(weak_run, small):
     assert "other images" in refusal("evaluate", weak_run.folder, "--split", "validation")
 
 
-@pytest.mark.usefixtures("_commands_on_one_core")
 def test_an_audit_puts_planted_errors_first_under_their_own_ids(mnist):
     random, images = np.random.default_rng(0), mnist.train.take(slice(1500))
     planted, labels = random.choice(1500, 40, replace=False), images.labels.copy()

@@ -40,6 +40,7 @@ def test_bad_lessons_are_refused(row, cause):
     assert cause in refusal("teach", "labels.csv", "--out", "mine.onnx")
 
 
+@pytest.mark.usefixtures("_commands_on_two_cores")
 def test_many_blank_texts_need_a_flag_and_are_counted():
     texts = ["20", "35", "", "", "48", "", "57", "63"]
     for index, text in enumerate(texts):

@@ -80,7 +80,9 @@ def test_augmentation_never_mirrors():
         (signal.SIGKILL, ["quick", "--members", "3"], "members/01.safetensors"),
     ],
 )
-def test_an_interrupted_run_resumes_to_the_same_weights(small, sign, options, trigger):
+def test_an_interrupted_run_resumes_to_the_same_weights(small, sign, options, trigger, request):
+    if "--members" in options:  # So that they train side by side.
+        request.getfixturevalue("_commands_on_two_cores")
     command = [*COMMAND, "train", *options, "--data", small, "--epochs", "5", "--out", "cut"]
     with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
         while not Path("cut", trigger).exists() and process.poll() is None:

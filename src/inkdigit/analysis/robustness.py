@@ -23,9 +23,9 @@ def robustness_curves(model: Classifier, split: Split) -> list[Curve]:
     """The model gets the images as they then are, without centring."""
     curves = []
     for name, unit, amounts, change in CHANGES:
-        changed = (change(split.images, amount, np.random.default_rng(0)) for amount in amounts)
-        right = (model.run(images).argmax(1) == split.labels for images in changed)
-        curves.append(Curve(name, unit, amounts, [float(each.mean()) for each in right]))
+        changed = [change(split.images, amount, np.random.default_rng(0)) for amount in amounts]
+        answers = model.run(np.concatenate(changed)).argmax(1).reshape(len(amounts), -1)
+        curves.append(Curve(name, unit, amounts, (answers == split.labels).mean(1).tolist()))
     return curves
 
 
