@@ -2,15 +2,19 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from onnx import TensorProto
 from support import cli
 
 import inkdigit
 from inkdigit.analysis import figures, inside
 from inkdigit.analysis.robustness import robustness_curves
+from inkdigit.model.file import Metadata
+from inkdigit.model.graph import Graph
 
 
 def test_filters_maps_and_embedding_are_the_networks_own(run, mnist):
@@ -27,12 +31,19 @@ def test_filters_maps_and_embedding_are_the_networks_own(run, mnist):
         assert np.corrcoef(shown[np.ix_(centres, centres)].flat, values.flat)[0, 1] > 0.99
 
 
-def test_the_ink_that_turns_a_1_into_a_7_is_what_decides(run, mnist):
-    seven = mnist.test.images[:1]
-    result = inkdigit.evaluate(run, (seven, [1]))
-    _, why = inside.deciding_pixels(result, result.mistakes).images
-    assert np.argwhere(why == why.max())[0, 0] < 12  # In the bar.
-    assert (why[seven[0] == 0] == 128).all()
+def test_the_ink_that_a_known_model_goes_by_is_what_decides(mnist):
+    weights, graph = np.zeros((28, 28, 10)), Graph()
+    weights[:10, :, 7], weights[20:, :, 1] = 1e-3, 1e-4  # High ink says 7, and low ink 1.
+    pixels = graph.node("Flatten", graph.node("Cast", "image", to=TensorProto.FLOAT))
+    logits = graph.node("MatMul", pixels, graph.constant(weights.reshape(784, 10)))
+    graph.node("Softmax", logits, name="probabilities")
+    metadata = Metadata(kind="classifier", classes=mnist.classes)
+    Path("known.onnx").write_bytes(graph.as_classifier(metadata))
+    result = inkdigit.evaluate("known.onnx", (mnist.test.images[:1], [1]))
+    seven, why = inside.deciding_pixels(result, result.mistakes).images
+    assert (why[:14].min(), why[:14].max() > 250) == (128, True)
+    assert (why[16:].max(), why[16:].min() < 125) == (128, True)
+    assert (why[seven == 0] == 128).all()
 
 
 def test_shifted_digits_are_scored_as_given_only_on_request(weak_run, mnist, capsys):

@@ -70,6 +70,14 @@ def test_an_unfit_module_is_refused_before_a_run_starts(small, network, message)
     assert not Path("runs").exists()
 
 
+def test_a_network_that_reads_row_by_row_gets_its_report(small):
+    class ByRows(nn.Linear):
+        def forward(self, x):
+            return super().forward(x[:, 0].transpose(0, 1)).mean(0)  # The batch comes second.
+
+    assert "Looking inside" in inkdigit.train(ByRows(28, 10), data=small, epochs=0.1).to_html()
+
+
 def test_a_recipes_run_gives_its_network(weak_run, mnist):
     images = mnist.test.images[:50]
     assert answers(weak_run.network(), images) == weak_run.model.run(images).argmax(1).tolist()

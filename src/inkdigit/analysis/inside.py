@@ -3,7 +3,7 @@
 An ensemble is shown by its first member, except where only answers are needed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import cv2
@@ -14,7 +14,9 @@ from numpy.typing import NDArray
 from inkdigit.analysis.galleries import Gallery
 from inkdigit.analysis.scores import Ids, Scores
 from inkdigit.datasets.dataset import Images
+from inkdigit.model.combine import networks_in
 from inkdigit.model.file import CHUNK, Classifier, Floats, open_session
+from inkdigit.model.recipe import SHIFTS
 from inkdigit.runtime.parallel import blocks
 
 DENSE = ("Gemm", "MatMul")
@@ -32,6 +34,8 @@ class Network:
         nodes = list(self.file.graph.node)
         ends = [i for i, node in enumerate(nodes) if node.output[0].endswith("probabilities")]
         self.nodes = nodes[: ends[0]]
+        _, first = next(networks_in(model.metadata))
+        self.views = len(SHIFTS) if first.recipe.get("shifted_views") else 1
         self.weights = {tensor.name: tensor for tensor in self.file.graph.initializer}
 
     def filters(self) -> Gallery:
@@ -52,7 +56,7 @@ class Network:
         """The first channels of the first convolutions, where each responds."""
         names = [self._activated(node) for node in self.nodes if node.op_type == "Conv"]
         maps, captions = list[NDArray[Any]](), []
-        for number, layer in enumerate(self._values(names[:MOST_LAYERS], image[None]), 1):
+        for number, layer in enumerate(self._watching(names[:MOST_LAYERS])(image[None]), 1):
             maps.append(image)
             captions.append("input")
             for index, channel in enumerate(layer[0, :MOST_MAPS]):
@@ -61,12 +65,16 @@ class Network:
         return _gallery(maps, captions, len(maps))
 
     def embedding(self, images: Images) -> Floats | None:
-        """What the last layer is given, as [N, features]."""
+        """What the last layer is given, as [N, features]. None if that is not a row an image."""
         last = next((node for node in reversed(self.nodes) if node.op_type in DENSE), None)
         if last is None:
             return None
-        (features,) = self._values([last.input[0]], images)
-        return features.reshape(len(images), -1)
+        values = self._watching([last.input[0]])
+        if values(images[:1])[0].shape[:-1] != (self.views,):
+            return None
+        chunks = (images[block] for block in blocks(len(images), CHUNK))
+        # With shifted views, the images themselves come first.
+        return np.concatenate([values(each)[0][: len(each)] for each in chunks], dtype=np.float32)
 
     def _activated(self, convolution: onnx.NodeProto) -> str:
         """The value after a convolution's normalisation, pooling and activation."""
@@ -78,18 +86,16 @@ class Network:
                 return str(node.output[0])
         return str(value)
 
-    def _values(self, names: Sequence[str], images: Images) -> list[Floats]:
+    def _watching(self, names: Sequence[str]) -> Callable[[Images], list[Floats]]:
+        """A function from images to these values of the graph."""
         if not names:
-            return []
+            return lambda images: []
         self.file.graph.ClearField("node")
         self.file.graph.node.extend(self.nodes)
         self.file.graph.ClearField("output")
         self.file.graph.output.extend(map(onnx.helper.make_empty_tensor_value_info, names))
         session = open_session(self.file.SerializeToString(), "The network")
-        chunks = (images[block] for block in blocks(len(images), CHUNK))
-        # With shifted views, the images themselves come first.
-        parts = [[v[: len(c)] for v in session.run(None, {"image": c})] for c in chunks]
-        return [np.concatenate(each, dtype=np.float32) for each in zip(*parts, strict=True)]
+        return lambda images: session.run(None, {"image": images})
 
 
 def deciding_pixels(scores: Scores, ids: Ids) -> Gallery:

@@ -19,6 +19,8 @@ from inkdigit.runtime.versions import require_readable
 FORMAT_VERSION = 1
 MAX_PARAMETERS = 200_000_000
 MAX_MEMBERS = 500
+# The views that `shifted_views` averages. Strided layers see each differently.
+SHIFTS = ((0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1))
 
 Amount = Annotated[float, Meta(ge=0, le=1e6)]
 Whole = Annotated[int, Meta(ge=0)]

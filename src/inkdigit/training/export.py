@@ -9,6 +9,7 @@ from torch import nn
 
 from inkdigit.model.file import Metadata, Model
 from inkdigit.model.graph import WEIGHTS, Graph, weights_of
+from inkdigit.model.recipe import SHIFTS
 from inkdigit.runtime.errors import InkdigitError
 from inkdigit.training.classifiers.network import GlobalAverage
 from inkdigit.training.classifiers.own import Own
@@ -16,8 +17,6 @@ from inkdigit.training.classifiers.width import normalise_width
 from inkdigit.training.kernels.dropout import Dropout
 from inkdigit.training.kernels.srelu import SReLU
 from inkdigit.training.modules import Parallel, Residual
-
-SHIFTS = ((0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1))  # Strided layers see each differently.
 
 
 def export_classifier(network: nn.Sequential, metadata: Metadata) -> bytes:

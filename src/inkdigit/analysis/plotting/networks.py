@@ -101,7 +101,7 @@ def embedding(scores: Scores, images: int = 1000) -> Figure:
     axes = figure.add_axes((0.01, 0.01, 0.98, 0.92), xticks=[], yticks=[])
     features = inside.Network(_classifier_of(scores)).embedding(sample.images)
     if features is None or min(features.shape) < 2:
-        axes.set_title("The network has no dense last layer to map")
+        axes.set_title("The last layer's input cannot be mapped")
         return figure
     centred = features - features.mean(0)
     spreads, directions = np.linalg.eigh(centred @ centred.T)
