@@ -23,6 +23,8 @@ def test_filters_maps_and_embedding_are_the_networks_own(run, mnist):
         pixels = torch.tensor(images)[:, None] / 255
         features, maps = network[:-1](pixels).numpy(), network[:3](pixels)[0, 0].numpy()
     assert seen.embedding(images) == pytest.approx(features, abs=1e-3)
+    exported = inside.Network(inkdigit.export(run, "bare.onnx"))
+    assert exported.embedding(images) == pytest.approx(features, abs=1e-3)
     for shown, values in (
         (seen.feature_maps(images[0]).images[1], maps),
         (seen.filters().images[0], network[0].weight[0, 0].detach().numpy()),

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from inkdigit.analysis.galleries import Gallery
 from inkdigit.analysis.scores import Ids, Scores
 from inkdigit.datasets.dataset import Images
-from inkdigit.model.combine import networks_in
 from inkdigit.model.file import CHUNK, Classifier, Floats, open_session
 from inkdigit.model.recipe import SHIFTS
 from inkdigit.runtime.parallel import blocks
@@ -34,8 +33,6 @@ class Network:
         nodes = list(self.file.graph.node)
         ends = [i for i, node in enumerate(nodes) if node.output[0].endswith("probabilities")]
         self.nodes = nodes[: ends[0]]
-        _, first = next(networks_in(model.metadata))
-        self.views = len(SHIFTS) if first.recipe.get("shifted_views") else 1
         self.weights = {tensor.name: tensor for tensor in self.file.graph.initializer}
 
     def filters(self) -> Gallery:
@@ -65,12 +62,12 @@ class Network:
         return _gallery(maps, captions, len(maps))
 
     def embedding(self, images: Images) -> Floats | None:
-        """What the last layer is given, as [N, features]. None if that is not a row an image."""
+        """What the last layer is given, as [N, features]. None unless each image has a row."""
         last = next((node for node in reversed(self.nodes) if node.op_type in DENSE), None)
         if last is None:
             return None
         values = self._watching([last.input[0]])
-        if values(images[:1])[0].shape[:-1] != (self.views,):
+        if values(images[:1])[0].shape[:-1] not in ((1,), (len(SHIFTS),)):
             return None
         chunks = (images[block] for block in blocks(len(images), CHUNK))
         # With shifted views, the images themselves come first.
